@@ -1,0 +1,45 @@
+package codec
+
+// updateAdler32 adds p to an Adler-32 checksum (RFC 1950, section 8.2).
+// It sums eight bytes at a time in 16-bit lanes, because hash/adler32 goes
+// byte by byte and would take a third as long as inflating does.
+func updateAdler32(sum uint32, p []byte) uint32 {
+	const (
+		modulus = 65521
+		stride  = 16 * 8 // 16 running totals of bytes still fit a lane
+		batch   = 1 << 20
+		bytes16 = 0x00ff00ff00ff00ff
+		pairs32 = 0x0000ffff0000ffff
+	)
+	a, b := uint64(sum&0xffff), uint64(sum>>16)
+	for len(p) >= stride {
+		for range min(len(p), batch) / stride {
+			var even, odd, totals uint64
+			for words, i := (*[stride]byte)(p), 0; i < stride; i += 32 {
+				// A lane of totals takes both bytes of a pair, and the running
+				// total before each word: at most 510 * (0+1+...+15).
+				w0, w1 := le.Uint64(words[i:]), le.Uint64(words[i+8:])
+				w2, w3 := le.Uint64(words[i+16:]), le.Uint64(words[i+24:])
+				e0, e1, e2, e3 := w0&bytes16, w1&bytes16, w2&bytes16, w3&bytes16
+				o0, o1, o2, o3 := w0>>8&bytes16, w1>>8&bytes16, w2>>8&bytes16, w3>>8&bytes16
+				p0, p1, p2 := e0+o0, e1+o1, e2+o2
+				totals += 4*(even+odd) + 3*p0 + 2*p1 + p2
+				even += e0 + e1 + e2 + e3
+				odd += o0 + o1 + o2 + o3
+			}
+			// Multiplying gathers a weighted sum of the lanes at the top. A
+			// byte's weight is its distance from the end of its word.
+			b += stride*a + 8*((totals&pairs32+totals>>16&pairs32)*(1<<32|1)>>32)
+			b += (even&pairs32*(8<<32|4) + even>>16&pairs32*(6<<32|2)) >> 32
+			b += (odd&pairs32*(7<<32|3) + odd>>16&pairs32*(5<<32|1)) >> 32
+			a += (even + odd) * 0x0001000100010001 >> 48
+			p = p[stride:]
+		}
+		a, b = a%modulus, b%modulus
+	}
+	for _, c := range p {
+		a += uint64(c)
+		b += a
+	}
+	return uint32(b%modulus<<16 | a%modulus)
+}

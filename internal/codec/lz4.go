@@ -1,0 +1,179 @@
+package codec
+
+import (
+	"slices"
+	"sync"
+
+	"github.com/pierrec/lz4/v4"
+
+	"pgarchfs/internal/stream"
+)
+
+const (
+	lz4Magic  = 0x184d2204
+	lz4Window = 64 << 10
+	// lz4Spacing keeps packed checkpoints under 5% of the stored bytes.
+	lz4Spacing = 32 * lz4Window
+)
+
+// Flags of a frame (lz4_Frame_format.md, "Frame Descriptor").
+const (
+	lz4Dictionary      = 1 << 0
+	lz4ContentChecksum = 1 << 2
+	lz4ContentSize     = 1 << 3
+	lz4BlockChecksum   = 1 << 4
+	lz4Independent     = 1 << 5
+	lz4Version         = 1 << 6
+	lz4Stored          = 1 << 31 // in a block's length
+)
+
+// An lz4Decoder walks the frames itself and hands each block to the library,
+// whose own frame reader cannot resume.
+type lz4Decoder struct {
+	*job
+	flags, sizeClass byte
+	// window is the end of the output so far, and lies in one of the
+	// buffers; the next block is decoded into the other.
+	window  []byte
+	buffers [2][]byte
+}
+
+var lz4Decoders = sync.Pool{New: func() any { return new(lz4Decoder) }}
+
+func decodeLZ4(j *job) error {
+	d := lz4Decoders.Get().(*lz4Decoder)
+	defer func() {
+		d.job, d.window = nil, nil
+		lz4Decoders.Put(d)
+	}()
+	d.job = j
+	if j.resume != nil {
+		if err := d.finishResumed(); err != nil {
+			return err
+		}
+	}
+	return j.eachFrame(LZ4, lz4Magic, d.decodeFrame)
+}
+
+func (d *lz4Decoder) finishResumed() error {
+	if len(d.resume) < 2 {
+		return errBadCheckpoint
+	}
+	d.flags, d.sizeClass, d.window = d.resume[0], d.resume[1], d.resume[2:]
+	if err := d.decodeBlocks(nil); err != nil || d.flags&lz4ContentChecksum == 0 {
+		return err
+	}
+	return d.in.skip(4)
+}
+
+func (d *lz4Decoder) decodeFrame() error {
+	size, err := d.readHeader()
+	if err != nil {
+		return err
+	}
+	var sum *xxh32
+	if d.flags&lz4ContentChecksum != 0 {
+		sum = new(xxh32)
+	}
+	start := d.offset
+	d.window = nil
+	if err := d.decodeBlocks(sum); err != nil {
+		return err
+	}
+	if d.flags&lz4ContentSize != 0 && size != d.offset-start {
+		return stream.Corruptf("the lz4 frame holds %d bytes where its header says %d", d.offset-start, size)
+	}
+	if sum == nil {
+		return nil
+	}
+	trailer, err := d.in.take(4)
+	if err == nil && le.Uint32(trailer) != sum.sum() {
+		return errChecksum(LZ4)
+	}
+	return err
+}
+
+func (d *lz4Decoder) readHeader() (contentSize int64, err error) {
+	header, err := d.in.peek(7)
+	if err != nil {
+		return 0, err
+	}
+	d.flags, d.sizeClass = header[4], header[5]>>4
+	if d.flags&0xc2 != lz4Version || header[5]&0xcf != 0x40 {
+		return 0, stream.Corruptf("the lz4 header is not valid")
+	}
+	if d.flags&lz4Dictionary != 0 {
+		return 0, stream.Corruptf("the lz4 data needs a dictionary")
+	}
+	length := 7
+	if d.flags&lz4ContentSize != 0 {
+		length += 8
+	}
+	if header, err = d.in.take(length); err != nil {
+		return 0, err
+	}
+	if byte(sumXXH32(header[4:length-1])>>8) != header[length-1] {
+		return 0, stream.Corruptf("the lz4 header does not match its checksum")
+	}
+	if d.flags&lz4ContentSize != 0 {
+		contentSize = int64(le.Uint64(header[6:]))
+	}
+	return contentSize, nil
+}
+
+func (d *lz4Decoder) decodeBlocks(sum *xxh32) error {
+	for {
+		if d.due(lz4Spacing) {
+			d.checkpoint([]byte{d.flags, d.sizeClass}, d.window)
+		}
+		header, err := d.in.take(4)
+		if err != nil || le.Uint32(header) == 0 {
+			return err
+		}
+		block, err := d.decodeBlock(le.Uint32(header))
+		if err != nil {
+			return err
+		}
+		if sum != nil {
+			sum.write(block)
+		}
+		if err := d.write(block); err != nil {
+			return err
+		}
+	}
+}
+
+func (d *lz4Decoder) decodeBlock(header uint32) ([]byte, error) {
+	length, limit := int(header&^lz4Stored), 1<<(8+2*(d.sizeClass&7))
+	if length > limit {
+		return nil, stream.Corruptf("an lz4 block of %d bytes is larger than its frame allows", length)
+	}
+	checksumLen := 0
+	if d.flags&lz4BlockChecksum != 0 {
+		checksumLen = 4
+	}
+	stored, err := d.in.take(length + checksumLen)
+	if err != nil {
+		return nil, err
+	}
+	if checksumLen > 0 && sumXXH32(stored[:length]) != le.Uint32(stored[length:]) {
+		return nil, errChecksum(LZ4)
+	}
+
+	// Leave room in front, for a block that is shorter than the window.
+	buffer := slices.Grow(d.buffers[0][:0], lz4Window+limit)[:lz4Window+limit]
+	block := buffer[lz4Window:]
+	d.buffers[0] = buffer
+	if header&lz4Stored != 0 {
+		length = copy(block, stored[:length])
+	} else if length, err = lz4.UncompressBlockWithDict(stored[:length], block, d.window); err != nil {
+		return nil, stream.Corruptf("the lz4 data is not valid")
+	}
+	if d.flags&lz4Independent == 0 {
+		kept := min(len(d.window), max(0, lz4Window-length))
+		copy(buffer[lz4Window-kept:], d.window[len(d.window)-kept:])
+		d.window = buffer[max(lz4Window-kept, length) : lz4Window+length]
+		d.buffers[0], d.buffers[1] = d.buffers[1], d.buffers[0]
+	}
+	return block[:length], nil
+}
