@@ -86,7 +86,7 @@ func (c *Charset) AppendUTF8(dst, src []byte) (out []byte, n int) {
 		n = validLen(src)
 		return append(dst, src[:n]...), n
 	}
-	table := c.mapping.table()
+	c.mapping.prepare()
 	for n < len(src) {
 		if src[n] < utf8.RuneSelf {
 			run := asciiLen(src[n:])
@@ -101,7 +101,7 @@ func (c *Charset) AppendUTF8(dst, src []byte) (out []byte, n int) {
 		if width > len(src)-n {
 			break
 		}
-		r := table.lookup(src[n : n+width])
+		r := c.mapping.lookup(src[n : n+width])
 		if r == refused {
 			break
 		}

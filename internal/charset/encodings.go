@@ -30,7 +30,7 @@ var charsets = []*Charset{
 	{name: "ISO_8859_7", mapping: patched(charmap.ISO8859_7, c1Controls)},
 	{name: "ISO_8859_8", mapping: patched(charmap.ISO8859_8, c1Controls)},
 	{name: "KOI8R", aliases: "koi8", mapping: patched(charmap.KOI8R)},
-	{name: "KOI8U", mapping: patched(charmap.KOI8U)},
+	{name: "KOI8U", mapping: patched(charmap.KOI8U, koi8uPatches...)},
 	{name: "WIN866", aliases: "alt windows866", mapping: patched(charmap.CodePage866)},
 	{name: "WIN874", aliases: "windows874", mapping: patched(charmap.Windows874)},
 	{name: "WIN1250", aliases: "windows1250", mapping: patched(charmap.Windows1250)},
@@ -38,19 +38,34 @@ var charsets = []*Charset{
 	{name: "WIN1252", aliases: "windows1252", mapping: patched(charmap.Windows1252)},
 	{name: "WIN1253", aliases: "windows1253", mapping: patched(charmap.Windows1253)},
 	{name: "WIN1254", aliases: "windows1254", mapping: patched(charmap.Windows1254)},
-	{name: "WIN1255", aliases: "windows1255", mapping: patched(charmap.Windows1255)},
+	{name: "WIN1255", aliases: "windows1255", mapping: patched(charmap.Windows1255, one(0xCA, refused))},
 	{name: "WIN1256", aliases: "windows1256", mapping: patched(charmap.Windows1256)},
 	{name: "WIN1257", aliases: "windows1257", mapping: patched(charmap.Windows1257)},
 	{name: "WIN1258", aliases: "windows1258 abc tcvn tcvn5712 vscii", mapping: patched(charmap.Windows1258)},
 
-	{name: "EUC_JP", width: eucWidth, mapping: patched(japanese.EUCJP)},
-	{name: "EUC_CN", width: doubleWidth, mapping: patched(simplifiedchinese.GBK)},
-	{name: "EUC_KR", width: doubleWidth, mapping: patched(korean.EUCKR)},
-	{name: "SJIS", aliases: "mskanji shiftjis win932 windows932", width: sjisWidth, embedsASCII: true, mapping: patched(japanese.ShiftJIS)},
-	{name: "BIG5", aliases: "win950 windows950", width: doubleWidth, embedsASCII: true, mapping: patched(traditionalchinese.Big5)},
-	{name: "GBK", aliases: "win936 windows936", width: doubleWidth, embedsASCII: true, mapping: patched(simplifiedchinese.GBK)},
-	{name: "GB18030", width: gb18030Width, embedsASCII: true, mapping: patched(simplifiedchinese.GB18030)},
-	{name: "UHC", aliases: "win949 windows949", width: doubleWidth, embedsASCII: true, mapping: patched(korean.EUCKR)},
+	{name: "EUC_JP", width: eucWidth, mapping: patched(japanese.EUCJP, eucJPPatches...)},
+	{name: "EUC_CN", width: doubleWidth, mapping: patched(simplifiedchinese.GBK, eucCNPatches...)},
+	{name: "EUC_KR", width: doubleWidth, mapping: patched(korean.EUCKR, lowRows, lowColumns, postalMark)},
+	{
+		name: "SJIS", aliases: "mskanji shiftjis win932 windows932", width: sjisWidth, embedsASCII: true,
+		mapping: patched(japanese.ShiftJIS),
+	},
+	{
+		name: "BIG5", aliases: "win950 windows950", width: doubleWidth, embedsASCII: true,
+		mapping: patched(traditionalchinese.Big5, big5Patches...),
+	},
+	{
+		name: "GBK", aliases: "win936 windows936", width: doubleWidth, embedsASCII: true,
+		mapping: patched(simplifiedchinese.GBK, gbkPatches...),
+	},
+	{
+		name: "GB18030", width: gb18030Width, embedsASCII: true,
+		mapping: patched(simplifiedchinese.GB18030, gb18030Patches...),
+	},
+	{
+		name: "UHC", aliases: "win949 windows949", width: doubleWidth, embedsASCII: true,
+		mapping: patched(korean.EUCKR, uhcPatches...),
+	},
 
 	// x/text has no tables for these.
 	{name: "EUC_TW", mapping: asciiOnly},
@@ -59,5 +74,3 @@ var charsets = []*Charset{
 	{name: "JOHAB", width: eucWidth, embedsASCII: true, mapping: asciiOnly},
 	{name: "MULE_INTERNAL", mapping: asciiOnly},
 }
-
-var c1Controls = patch{0x80, 0x9F, 0x80}

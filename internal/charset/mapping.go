@@ -26,20 +26,14 @@ type mapping struct {
 	short *[1 << 16]uint16
 }
 
-// A patch maps the codes from first to last to the runes from to on, or
-// refuses them all.
-type patch struct {
-	first, last code
-	to          rune
-}
-
 var asciiOnly = &mapping{}
 
 func patched(base encoding.Encoding, patches ...patch) *mapping {
 	return &mapping{base: base, patches: patches}
 }
 
-func (m *mapping) table() *mapping {
+// prepare must be called before lookup. It takes a few milliseconds, once.
+func (m *mapping) prepare() {
 	m.once.Do(func() {
 		m.short = new([1 << 16]uint16)
 		for c := 0x80; c <= 0xFF; c++ {
@@ -49,7 +43,6 @@ func (m *mapping) table() *mapping {
 			m.short[c] = uint16(m.compute([]byte{byte(c >> 8), byte(c)}))
 		}
 	})
-	return m
 }
 
 func (m *mapping) lookup(char []byte) rune {
@@ -62,11 +55,8 @@ func (m *mapping) lookup(char []byte) rune {
 func (m *mapping) compute(char []byte) rune {
 	c := codeOf(char)
 	for _, p := range m.patches {
-		if c >= p.first && c <= p.last {
-			if p.to == refused {
-				return refused
-			}
-			return p.to + rune(c-p.first)
+		if r, covered := p.apply(c); covered {
+			return r
 		}
 	}
 	if m.base == nil {
@@ -75,7 +65,7 @@ func (m *mapping) compute(char []byte) rune {
 	var text [16]byte
 	n, _, err := m.base.NewDecoder().Transform(text[:], char, true)
 	r, size := utf8.DecodeRune(text[:n])
-	if err != nil || r == utf8.RuneError || size != n || len(char) <= 2 && r > 0xFFFF {
+	if err != nil || r == utf8.RuneError || size != n {
 		return refused
 	}
 	return r

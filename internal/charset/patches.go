@@ -1,0 +1,105 @@
+package charset
+
+// x/text follows the WHATWG Encoding Standard. This file holds the places where
+// PostgreSQL's tables (src/backend/utils/mb/Unicode) differ from it.
+
+// A patch covers a block of a code chart: the rows and the columns from those
+// of first to those of last, where a code's last byte is its column. It maps
+// them in reading order to the runes from to on, or refuses them all.
+type patch struct {
+	first, last code
+	to          rune
+}
+
+// apply returns what p makes of c, if it covers c.
+func (p patch) apply(c code) (r rune, covered bool) {
+	left, column, right := byte(p.first), byte(c), byte(p.last)
+	if c < p.first || c > p.last || column < left || column > right {
+		return refused, false
+	}
+	if p.to == refused {
+		return refused, true
+	}
+	row := rune(c>>8 - p.first>>8)
+	return p.to + row*(rune(right-left)+1) + rune(column-left), true
+}
+
+func one(c code, to rune) patch { return patch{c, c, to} }
+
+// each maps the codes from first on, within one row, to the given runes.
+func each(first code, runes ...rune) []patch {
+	patches := make([]patch, len(runes))
+	for i, r := range runes {
+		patches[i] = one(first+code(i), r)
+	}
+	return patches
+}
+
+var (
+	c1Controls = patch{0x80, 0x9F, 0x80}
+	// postalMark was added to KS X 1001 in 2002.
+	postalMark = one(0xA2E8, 0x327E)
+	// GBK and UHC extend EUC with these rows and columns.
+	lowRows    = patch{0x8000, 0xA0FF, refused}
+	lowColumns = patch{0xA100, 0xFFA0, refused}
+)
+
+var koi8uPatches = []patch{one(0xAE, 0x255D), one(0xBE, 0x256C)}
+
+var uhcPatches = []patch{
+	postalMark,
+	{0xC9A1, 0xC9FE, 0xE000}, {0xFEA1, 0xFEFE, 0xE05E}, // user-defined
+}
+
+var eucJPPatches = append([]patch{
+	{0xF9A1, 0xFCFE, refused}, one(0x8FA2B7, refused), one(0x8FA2C3, 0xFFE4),
+	// IBM's extensions: Roman numerals, then symbols and kanji.
+	{0x8FF3F3, 0x8FF3FC, 0x2170}, {0x8FF3FD, 0x8FF3FE, 0x2160}, {0x8FF4A1, 0x8FF4A8, 0x2162},
+}, each(0x8FF4A9,
+	0xFF07, 0xFF02, 0x3231, 0x2116, 0x2121, 0x70BB, 0x4EFC, 0x50F4, 0x51EC, 0x5307, 0x5324,
+	0xFA0E, 0x548A, 0x5759, 0xFA0F, 0xFA10, 0x589E, 0x5BEC, 0x5CF5, 0x5D53, 0xFA11, 0x5FB7,
+	0x6085, 0x6120, 0x654E, 0x663B, 0x6665, 0xFA12, 0xF929, 0x6801, 0xFA13, 0xFA14, 0x6A6B,
+	0x6AE2, 0x6DF8, 0x6DF2, 0x7028, 0xFA15, 0xFA16, 0x7501, 0x7682, 0x769E, 0xFA17, 0x7930,
+	0xFA18, 0xFA19, 0xFA1A, 0xFA1B, 0x7AE7, 0xFA1C, 0xFA1D, 0x7DA0, 0x7DD6, 0xFA1E, 0x8362,
+	0xFA1F, 0x85B0, 0xFA20, 0xFA21, 0x8807, 0xFA22, 0x8B7F, 0x8CF4, 0x8D76, 0xFA23, 0xFA24,
+	0xFA25, 0x90DE, 0xFA26, 0x9115, 0xFA27, 0xFA28, 0x9592, 0xF9DC, 0xFA29, 0x973B, 0x974D,
+	0x9751, 0xFA2A, 0xFA2B, 0xFA2C, 0x999E, 0x9AD9, 0x9B72, 0xFA2D, 0x9ED1,
+)...)
+
+var eucCNPatches = []patch{
+	lowRows, lowColumns, one(0xA1A4, 0x30FB), one(0xA1AA, 0x2015),
+	{0xA2A1, 0xA2AA, refused}, one(0xA2E3, refused), {0xA6E0, 0xA6F5, refused},
+	{0xA8BB, 0xA8C0, refused},
+}
+
+var gbkPatches = []patch{
+	one(0xA2E3, refused), one(0xA3A0, refused), one(0xA8BF, refused),
+	{0xA989, 0xA995, refused}, {0xFE50, 0xFE9F, refused},
+}
+
+// gb18030Patches add two of the user-defined areas. The other two-byte codes
+// for private use stay refused: editions of the standard disagree on some.
+var gb18030Patches = []patch{
+	{0xAAA1, 0xAFFE, 0xE000}, {0xF8A1, 0xFEFE, 0xE234}, one(0xA3A0, refused),
+	// The replacement character itself, which x/text also gives for a failure.
+	one(0x8431A437, 0xFFFD),
+}
+
+var big5Patches = []patch{
+	// Hong Kong's supplement, and other later additions.
+	lowRows, {0xA3C0, 0xA3E1, refused}, {0xC7FD, 0xC7FE, refused}, {0xC840, 0xC8FE, refused},
+	{0xF9DD, 0xF9FE, refused}, {0xFA40, 0xFEFE, refused},
+	// The server turns these into the replacement character.
+	one(0xA15A, refused), one(0xA1C3, refused), one(0xA1C5, refused), one(0xA1FE, refused),
+	one(0xA240, refused), one(0xA2CC, refused), one(0xA2CE, refused),
+	// Symbols.
+	one(0xA145, 0x2022), one(0xA14E, 0xFF64), one(0xA1C2, 0x203E), one(0xA1E3, 0x223C),
+	one(0xA1F2, 0x2641), one(0xA1F3, 0x2609), one(0xA241, 0xFF0F), one(0xA242, 0xFF3C),
+	one(0xA244, 0xA5), {0xA246, 0xA247, 0xA2},
+	// Kana.
+	one(0xC6A1, 0x30FE), {0xC6A2, 0xC6A3, 0x309D}, one(0xC6A4, 0x3005), {0xC6A5, 0xC6F7, 0x3041},
+	{0xC6F8, 0xC6FE, 0x30A1}, {0xC740, 0xC77E, 0x30A8}, {0xC7A1, 0xC7B0, 0x30E7},
+	// Cyrillic letters and numbers in circles and brackets.
+	{0xC7B1, 0xC7B2, 0x414}, one(0xC7B3, 0x401), {0xC7B4, 0xC7BA, 0x416}, {0xC7BB, 0xC7CD, 0x423},
+	one(0xC7CE, 0x451), {0xC7CF, 0xC7E8, 0x436}, {0xC7E9, 0xC7F2, 0x2460}, {0xC7F3, 0xC7FC, 0x2474},
+}
