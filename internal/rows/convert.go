@@ -84,7 +84,8 @@ func (c *conversion) run(src io.ReaderAt) error {
 		case readErr == io.EOF: //nolint:errorlint // An error that wraps io.EOF is a failure.
 			return c.in.finish()
 		case readErr != nil:
-			if err := c.in.passLines(); err != nil {
+			// Corruption outranks a bad row, as it puts the good ones in doubt.
+			if err := c.in.passLines(); err != nil && !errors.Is(readErr, stream.ErrCorrupt) {
 				return err
 			}
 			return fmt.Errorf("row %d: %w", c.in.reader.rows()+1, readErr)

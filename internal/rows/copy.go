@@ -16,6 +16,7 @@ type copyReader struct {
 	dialect sqltext.Dialect
 	columns []Column
 	count   int64
+	marked  markedText
 	line    []byte // a row converted to UTF-8
 }
 
@@ -31,6 +32,9 @@ func (r *copyReader) read(text []byte, last bool) (used int, err error) {
 		return 0, rowError(r.count, errUnfinished)
 	}
 	ready := len(r.columns) > 0 && r.table.Charset.IsUTF8() && utf8.Valid(text)
+	if ready {
+		r.marked.reset(text)
+	}
 	for used < len(text) {
 		if r.full() {
 			if err := r.flushAt(position{offset: r.in.offset + int64(used), rows: r.count}); err != nil {
@@ -39,7 +43,7 @@ func (r *copyReader) read(text []byte, last bool) (used int, err error) {
 		}
 		n := 0
 		if ready {
-			r.out, n = r.encoder.transcribe(r.out, text[used:])
+			r.out, n = r.encoder.transcribe(r.out, &r.marked, used)
 		}
 		if n == 0 {
 			n = bytes.IndexByte(text[used:], '\n') + 1
@@ -59,8 +63,9 @@ func (r *copyReader) convertLine(line []byte) error {
 	if len(r.columns) > 0 && !r.table.Charset.IsUTF8() {
 		var n int
 		if r.line, n = r.table.Charset.AppendUTF8(r.line[:0], line); n == len(line) {
-			r.line = slices.Grow(r.line, wordSize)
-			if r.out, n = r.encoder.transcribe(r.out, r.line); n > 0 {
+			r.line = slices.Grow(r.line, stride)
+			r.marked.reset(r.line)
+			if r.out, n = r.encoder.transcribe(r.out, &r.marked, 0); n > 0 {
 				return nil
 			}
 		}

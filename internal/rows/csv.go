@@ -2,6 +2,7 @@ package rows
 
 import (
 	"bytes"
+	"math/bits"
 	"slices"
 )
 
@@ -42,81 +43,78 @@ func appendQuoted(dst, text []byte) []byte {
 	return dst
 }
 
-func (e *csvEncoder) transcribe(dst, text []byte) ([]byte, int) {
+// transcribe relies on most fields being the same in CSV, so that only the tabs
+// between them need replacing.
+func (e *csvEncoder) transcribe(dst []byte, t *markedText, from int) ([]byte, int) {
+	text, fields := t.text, len(e.names.values)
 	// At worst a field's bytes and its tab double, and one quote is added.
-	fields := len(e.names.values)
-	out := slices.Grow(dst, 2*len(text)+fields+wordSize)
+	out := slices.Grow(dst, 2*(len(text)-from)+fields+stride)
 	out = out[:cap(out)]
-	i, o := 0, len(dst)
-	for start := o; ; {
-		w := copyWord(out, o, text, i)
-		special := w.ascii(w.below('\r'+1) | w.equal('"') | w.equal(',') | w.equal('\\'))
-		if special == 0 {
-			i, o = i+wordSize, o+wordSize
-			continue
-		}
-		i, o = i+first(special), o+first(special)
-
-		switch c := text[i]; {
-		case endsField(c):
-			if o == start {
-				o += copy(out[o:], `""`)
+	shift := len(dst) - from // text[i] goes to out[i+shift]
+	start := from            // of the field, in text
+	for next := from; ; {
+		base := next
+		next += stride
+		copyStride(out, base+shift, text, base)
+		for marks := t.marksAt(base); marks != 0; marks &= marks - 1 {
+			i := base + bits.TrailingZeros32(marks)
+			if asIs := endsField(text[i]) && i > start; !asIs {
+				var end int
+				if end, i = transcribeField(out, start+shift, t, start); i < 0 {
+					return dst, 0
+				}
+				shift, next, marks = end-i, i+1, 0
 			}
-		case o == start && isNull(text, i):
-			i += len(`\N`)
-		case c == '\\' && letterEscapes[text[i+1]] != 0 && !needsQuotes(letterEscapes[text[i+1]]):
-			out[o] = letterEscapes[text[i+1]]
-			i, o = i+2, o+1
-			continue
-		default:
-			copy(out[start+1:], out[start:o])
-			out[start] = '"'
-			if o, i = transcribeQuoted(out, o+1, text, i); i < 0 {
+			end := i + shift
+			if fields--; fields > 0 && text[i] == '\t' {
+				out[end], start = ',', i+1
+				continue
+			}
+			if fields > 0 || text[i] != '\n' || string(out[len(dst):end]) == endMarker {
 				return dst, 0
 			}
+			out[end] = '\n'
+			return out[:end+1], i + 1 - from
 		}
-
-		if fields--; fields == 0 {
-			break
-		}
-		if text[i] == '\n' {
-			return dst, 0
-		}
-		out[o] = ','
-		i, o = i+1, o+1
-		start = o
 	}
-	if text[i] != '\n' || string(out[len(dst):o]) == endMarker {
-		return dst, 0
-	}
-	out[o] = '\n'
-	return out[:o+1], i + 1
 }
 
-// transcribeQuoted copies the rest of a field from text[i] to out[o], closes
-// its quotes and returns both ends. That in text is negative if it gave up.
-func transcribeQuoted(out []byte, o int, text []byte, i int) (outEnd, textEnd int) {
-	for {
-		w := copyWord(out, o, text, i)
-		special := w.ascii(w.below('\r'+1) | w.equal('"') | w.equal('\\'))
-		if special == 0 {
-			i, o = i+wordSize, o+wordSize
-			continue
-		}
-		i, o = i+first(special), o+first(special)
-
-		switch c := text[i]; {
-		case c == '"':
-			out[o+1] = '"'
-			i, o = i+1, o+2
-		case endsField(c):
-			out[o] = '"'
-			return o + 1, i
-		case c == '\\' && letterEscapes[text[i+1]] != 0:
-			out[o] = letterEscapes[text[i+1]]
-			i, o = i+2, o+1
-		default:
-			return o, -1
+// transcribeField copies the field at text[i], which is empty or holds a marked
+// byte, to out[o]. It returns both ends; that in text is negative if it gave up.
+func transcribeField(out []byte, o int, t *markedText, i int) (outEnd, textEnd int) {
+	text := t.text
+	if isNull(text, i) {
+		return o, i + len(`\N`)
+	}
+	out[o] = '"' // taken back if the field turns out not to need it
+	quoted := endsField(text[i])
+	shift := o + 1 - i
+	for next := i; ; {
+		base := next
+		next += stride
+		copyStride(out, base+shift, text, base)
+		for marks := t.marksAt(base); marks != 0; marks &= marks - 1 {
+			i := base + bits.TrailingZeros32(marks)
+			switch c := text[i]; {
+			case c == '"':
+				quoted = true
+				shift++
+				copyStride(out, i+shift, text, i)
+			case c == ',':
+				quoted = true
+			case endsField(c) && quoted:
+				out[i+shift] = '"'
+				return i + shift + 1, i
+			case endsField(c):
+				return o + copy(out[o:], out[o+1:i+shift]), i
+			case c == '\\' && letterEscapes[text[i+1]] != 0:
+				c = letterEscapes[text[i+1]]
+				out[i+shift], quoted = c, quoted || needsQuotes(c)
+				shift--
+				next, marks = i+2, 0
+			default:
+				return o, -1
+			}
 		}
 	}
 }

@@ -37,11 +37,10 @@ func (*Format) Type() string { return "tsv|csv|jsonl" }
 type encoder interface {
 	appendHeader(dst []byte) []byte
 	appendRecord(dst []byte, r *record) []byte
-	// transcribe appends the first row of text and returns that row's length,
-	// or appends nothing and returns 0 if the row is not a plain one. The text
-	// is COPY rows in valid UTF-8, ends in a newline, and has a word of spare
-	// capacity. The table has at least one column.
-	transcribe(dst, text []byte) (out []byte, n int)
+	// transcribe appends the row that starts at from and returns its length,
+	// or appends nothing and returns 0 if the row is not a plain one. The table
+	// has at least one column.
+	transcribe(dst []byte, t *markedText, from int) (out []byte, n int)
 }
 
 // newEncoder takes the names of the columns as a record.

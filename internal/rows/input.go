@@ -21,7 +21,7 @@ const (
 type rowReader interface {
 	// read handles the whole rows that text starts with, and returns their
 	// length. The text ends in a newline, unless it is the last, and has a
-	// word of spare capacity.
+	// stride of spare capacity.
 	read(text []byte, last bool) (used int, err error)
 	// rows counts the rows that were read.
 	rows() int64
@@ -34,7 +34,7 @@ type input struct {
 	// offset is the place of pending in the table's text.
 	offset int64
 	// retryAt is the length of pending at which to look at it again. It
-	// doubles while a row is unfinished, so a long one costs linear time.
+	// grows by half while a row is unfinished, so a long one costs linear time.
 	retryAt int
 }
 
@@ -47,9 +47,9 @@ func (in *input) readFrom(src io.ReaderAt) error {
 	return err
 }
 
-// reserve makes room for n more bytes and a spare word.
+// reserve makes room for n more bytes and a spare stride.
 func (in *input) reserve(n int) {
-	if n += wordSize; cap(in.pending)-len(in.pending) < n {
+	if n += stride; cap(in.pending)-len(in.pending) < n {
 		in.pending = slices.Grow(in.pending, max(n, len(in.pending)))
 	}
 }
@@ -65,7 +65,7 @@ func (in *input) advance() error {
 	if len(in.pending) >= maxRowSize {
 		return rowError(in.reader.rows(), fmt.Errorf("no end within %d bytes", maxRowSize))
 	}
-	in.retryAt = min(2*len(in.pending), maxRowSize)
+	in.retryAt = min(len(in.pending)+len(in.pending)/2, maxRowSize)
 	return nil
 }
 

@@ -1,6 +1,9 @@
 package rows
 
-import "slices"
+import (
+	"math/bits"
+	"slices"
+)
 
 // jsonEncoder spells an object per line, and escapes in strings only what the
 // server's to_json does.
@@ -61,15 +64,16 @@ func appendJSONString(dst, text []byte) []byte {
 	return append(dst, '"')
 }
 
-func (e *jsonEncoder) transcribe(dst, text []byte) ([]byte, int) {
-	out := slices.Grow(dst, 2*len(text)+e.overhead+wordSize)
+func (e *jsonEncoder) transcribe(dst []byte, t *markedText, from int) ([]byte, int) {
+	text := t.text
+	out := slices.Grow(dst, 2*(len(text)-from)+e.overhead+stride)
 	out = out[:cap(out)]
-	i, o := 0, len(dst)
+	o, i := len(dst), from
 	for field, key := range e.keys {
 		o += copy(out[o:], key)
 		if isNull(text, i) {
-			i, o = i+len(`\N`), o+copy(out[o:], "null")
-		} else if o, i = transcribeString(out, o, text, i); i < 0 {
+			o, i = o+copy(out[o:], "null"), i+len(`\N`)
+		} else if o, i = transcribeString(out, o, t, i); i < 0 {
 			return dst, 0
 		}
 		if last := field == len(e.keys)-1; last != (text[i] == '\n') {
@@ -77,35 +81,37 @@ func (e *jsonEncoder) transcribe(dst, text []byte) ([]byte, int) {
 		}
 		i++
 	}
-	return append(out[:o], "}\n"...), i
+	return append(out[:o], "}\n"...), i - from
 }
 
 // transcribeString copies the field at text[i] to out[o] as a JSON string, and
 // returns both ends. That in text is negative if it gave up.
-func transcribeString(out []byte, o int, text []byte, i int) (outEnd, textEnd int) {
+func transcribeString(out []byte, o int, t *markedText, i int) (outEnd, textEnd int) {
+	text := t.text
 	out[o] = '"'
-	for o++; ; {
-		w := copyWord(out, o, text, i)
-		special := w.ascii(w.below(' ') | w.equal('"') | w.equal('\\'))
-		if special == 0 {
-			i, o = i+wordSize, o+wordSize
-			continue
-		}
-		i, o = i+first(special), o+first(special)
-
-		switch c := text[i]; {
-		case endsField(c):
-			out[o] = '"'
-			return o + 1, i
-		case c == '"':
-			out[o], out[o+1] = '\\', '"'
-			i, o = i+1, o+2
-		case c == '\\' && jsonEscapes[letterEscapes[text[i+1]]] != 0:
-			// JSON spells this escape as COPY does.
-			out[o+1] = text[i+1]
-			i, o = i+2, o+2
-		default:
-			return o, -1
+	shift := o + 1 - i // text[i] goes to out[i+shift]
+	for next := i; ; {
+		base := next
+		next += stride
+		copyStride(out, base+shift, text, base)
+		for marks := t.marksAt(base); marks != 0; marks &= marks - 1 {
+			i := base + bits.TrailingZeros32(marks)
+			switch c := text[i]; {
+			case endsField(c):
+				out[i+shift] = '"'
+				return i + shift + 1, i
+			case c == '"':
+				out[i+shift] = '\\'
+				shift++
+				copyStride(out, i+shift, text, i)
+			case c == ',':
+			case c == '\\' && jsonEscapes[letterEscapes[text[i+1]]] != 0:
+				// JSON spells this escape as COPY does.
+				out[i+shift+1] = text[i+1]
+				next, marks = i+2, 0
+			default:
+				return o, -1
+			}
 		}
 	}
 }
