@@ -26,7 +26,7 @@ func Open(location string) (Place, error) {
 	case location == stdinLocation:
 		return openStdin()
 	case IsURL(location):
-		return Place{}, errors.ErrUnsupported
+		return openRemote(location, usualPatience)
 	default:
 		return openPath(location)
 	}
@@ -39,7 +39,7 @@ func OpenParent(location string) (folder Folder, name string, err error) {
 	case location == stdinLocation:
 		return nil, "", errors.New("standard input is in no folder")
 	case IsURL(location):
-		return nil, "", errors.ErrUnsupported
+		return openRemoteParent(location, usualPatience)
 	default:
 		dir, name := filepath.Split(location)
 		folder, err := openLocalFolder(dir)

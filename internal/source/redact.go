@@ -1,12 +1,19 @@
 package source
 
 import (
+	"errors"
 	"net/url"
 	"regexp"
 	"strings"
 )
 
-var schemePrefix = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9+.-]*://`)
+const schemePattern = `[A-Za-z][A-Za-z0-9+.-]*://`
+
+var (
+	schemePrefix = regexp.MustCompile(`^` + schemePattern)
+	urlInText    = regexp.MustCompile(schemePattern + `[^\s"]+`)
+	queryInText  = regexp.MustCompile(`\?[^\s"]+`)
+)
 
 // IsURL reports whether location is a URL rather than a path. Any scheme
 // counts, so that the password in one that Open refuses stays hidden too.
@@ -31,6 +38,17 @@ func Redact(location string) string {
 	}
 	host := strings.LastIndexByte(authority, '@') + 1
 	return scheme + shown[min(host, len(shown)):]
+}
+
+// scrub returns the text of a library's error without the secrets of any URL
+// in it. The cause is cut off on purpose: it would still hold them, and it may
+// match io.EOF or fs.ErrNotExist, which mean something else to our callers.
+func scrub(err error) error {
+	if urlErr, ok := errors.AsType[*url.Error](err); ok {
+		err = urlErr.Err
+	}
+	text := urlInText.ReplaceAllStringFunc(err.Error(), Redact)
+	return errors.New(queryInText.ReplaceAllString(text, ""))
 }
 
 // before returns s up to the first of the given characters, or all of it.
