@@ -16,6 +16,9 @@ var le = binary.LittleEndian
 // framing knows how bytes map to file offsets.
 type Position struct{ Anchor, Skip int64 }
 
+// MinRead is the least room that a Reader is given, for framing to read into.
+const MinRead = 64
+
 // A Reader yields stored bytes, and io.EOF at their proper end.
 type Reader interface {
 	io.Reader
@@ -109,7 +112,7 @@ func (in *input) buffered() []byte { return in.buf[in.pos:] }
 // fill reports whether n bytes are buffered, after reading if need be.
 func (in *input) fill(n int) bool {
 	for len(in.buf)-in.pos < n && in.err == nil {
-		size := max(n, inputSize)
+		size := max(n+MinRead, inputSize)
 		in.compact(size)
 		in.reads = append(in.reads, pastRead{len(in.buf), in.src.Position()})
 		var got int
