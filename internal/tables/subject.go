@@ -1,0 +1,145 @@
+package tables
+
+import (
+	"pgarchfs/archive"
+	"pgarchfs/internal/sqltext"
+)
+
+// A reader looks for a name in an entry's SQL.
+type reader struct {
+	sqltext.Lexer
+	schema string // for names that have none, as in old dumps
+}
+
+func (s *Set) read(e *archive.Entry) reader { return reader{s.Dialect.Lex(e.Definition), e.Schema} }
+
+// skipPast moves past the first of these keywords outside parentheses.
+func (r *reader) skipPast(first string, rest ...string) bool {
+	for depth := 0; ; {
+		switch t := r.Next(); {
+		case t.Kind == sqltext.End:
+			return false
+		case t.Text == "(":
+			depth++
+		case t.Text == ")":
+			depth--
+		case depth == 0 && len(t.Text) == len(first) && t.Is(first) && r.Accept(rest...):
+			return true
+		}
+	}
+}
+
+// relation reads the name of a relation, followed by so many more parts.
+func (r *reader) relation(moreParts int) Name {
+	r.Accept("ONLY")
+	switch parts := r.Name(); len(parts) - moreParts {
+	case 1:
+		return Name{r.schema, parts[0]}
+	case 2:
+		return Name{parts[0], parts[1]}
+	}
+	return Name{}
+}
+
+func (r *reader) relationAfter(first string, rest ...string) Name {
+	if !r.skipPast(first, rest...) {
+		return Name{}
+	}
+	return r.relation(0)
+}
+
+// subject returns the relation that an entry is about, or the zero Name.
+func (s *Set) subject(e *archive.Entry) Name {
+	r := s.read(e)
+	switch e.Kind {
+	case "TABLE", archive.KindTableData, "TABLE ATTACH", "ROW SECURITY", "INDEX ATTACH", "STATISTICS DATA",
+		"SEQUENCE", "SEQUENCE OWNED BY", "SEQUENCE SET":
+		return NameOf(e)
+	case "CONSTRAINT", "FK CONSTRAINT", "CHECK CONSTRAINT", "DEFAULT":
+		return r.relationAfter("ALTER", "TABLE")
+	case "INDEX", "TRIGGER", "POLICY":
+		return r.relationAfter("ON")
+	case "RULE":
+		return r.relationAfter("TO")
+	case "STATISTICS":
+		return r.relationAfter("FROM")
+	case "COMMENT", "ACL", "SECURITY LABEL":
+		return r.annotated()
+	}
+	if e.HasRows() {
+		return NameOf(e)
+	}
+	return Name{}
+}
+
+// annotated reads what a comment, grant or label is on.
+func (r *reader) annotated() Name {
+	switch {
+	case !r.skipPast("ON"):
+	case r.Accept("TABLE"), r.Accept("INDEX"), r.Accept("SEQUENCE"):
+		return r.relation(0)
+	case r.Accept("COLUMN"):
+		return r.relation(1)
+	case r.Accept("CONSTRAINT"), r.Accept("TRIGGER"), r.Accept("POLICY"), r.Accept("RULE"):
+		r.Next()
+		if r.Accept("ON") && !r.acceptDomain() {
+			return r.relation(0)
+		}
+	}
+	return Name{}
+}
+
+// acceptDomain tells the keyword from a schema or table named domain.
+func (r *reader) acceptDomain() bool {
+	ahead := *r
+	return ahead.Accept("DOMAIN") && !ahead.Accept(".") && !ahead.Accept("IS")
+}
+
+func (s *Set) commentedStatistics(e *archive.Entry) (Name, bool) {
+	r := s.read(e)
+	if e.Kind != "COMMENT" || !r.Accept("COMMENT", "ON", "STATISTICS") {
+		return Name{}, false
+	}
+	return r.relation(0), true
+}
+
+// sequenceTable returns the table that a sequence is the identity of, or is
+// owned by.
+func (s *Set) sequenceTable(e *archive.Entry) Name {
+	r := s.read(e)
+	switch {
+	case r.Accept("ALTER", "TABLE"):
+		return r.relation(0)
+	case r.skipPast("OWNED", "BY"):
+		return r.relation(1)
+	}
+	return Name{}
+}
+
+// Partitions maps each partitioned table to its direct partitions.
+func (s *Set) Partitions() map[*Table][]*Table {
+	partitions := map[*Table][]*Table{}
+	for _, e := range s.Database.Entries {
+		if e.Kind != "TABLE" && e.Kind != "TABLE ATTACH" {
+			continue
+		}
+		if child, parent := s.Find(NameOf(e)), s.Find(s.partitionParent(e)); child != nil && parent != nil {
+			partitions[parent] = append(partitions[parent], child)
+		}
+	}
+	return partitions
+}
+
+func (s *Set) partitionParent(e *archive.Entry) Name {
+	r := s.read(e)
+	if parent := r.relationAfter("PARTITION", "OF"); parent != (Name{}) {
+		return parent
+	}
+	// Up to release 13 this follows CREATE TABLE in the same entry.
+	for r = s.read(e); r.skipPast("ALTER", "TABLE"); {
+		if parent := r.relation(0); r.Accept("ATTACH", "PARTITION") {
+			return parent
+		}
+	}
+	return Name{}
+}
