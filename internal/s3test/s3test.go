@@ -42,7 +42,8 @@ type Server struct {
 }
 
 // Start runs the weed program found on PATH until the test ends, and returns
-// once it takes objects.
+// once it takes objects. A new server holds up writes for some fifteen
+// seconds, so tests should share one.
 func Start(t testing.TB) *Server {
 	t.Helper()
 	dir := t.TempDir()
@@ -65,6 +66,8 @@ func Start(t testing.TB) *Server {
 		args = append(args,
 			fmt.Sprintf("-%s.port=%d", service, ports[2*i]),
 			fmt.Sprintf("-%s.port.grpc=%d", service, ports[2*i+1]))
+		// No flag moves this socket, and a killed server leaves it behind.
+		t.Cleanup(func() { os.Remove(fmt.Sprintf("/tmp/seaweedfs-%s-grpc-%d.sock", service, ports[2*i+1])) })
 	}
 	cmd := exec.Command("weed", args...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, log, log
