@@ -21,6 +21,8 @@ type dataHeader struct {
 	served bool
 	// passed is true once another statement has followed.
 	passed bool
+	// run is the last one under this header, even if something has interrupted it.
+	run *insertRun
 }
 
 // noteEmptyData looks for the only trace of an empty table dumped as INSERTs:
@@ -36,17 +38,19 @@ func (s *scanner) noteEmptyData(p *piece) {
 
 // addAwaited adds the entry of a header whose table no statement has named.
 func (s *scanner) addAwaited() *Entry {
-	l, table := s.labelledTable(s.awaited.header)
-	e := s.dataEntry(table, l.owner)
+	e := s.dataEntry(s.labelledTable(s.awaited.header), s.awaited.header)
 	e.Definition = s.awaited.viaRoot
 	s.add(e)
 	return e
 }
 
 func (s *scanner) cutAwaited() {
-	if a := s.awaited; a.empty == nil && !a.served {
+	switch a := s.awaited; {
+	case a.empty == nil && !a.served:
 		a.empty = s.addAwaited()
 		a.empty.Cut = true
+	case a.run != nil && !a.run.closed:
+		a.run.entry.Cut = true
 	}
 }
 
@@ -61,26 +65,25 @@ func (s *scanner) closeAwaited() {
 
 // labelledTable finds the table that a data header means. Tables whose names
 // flatten alike get their data in the order of their definitions.
-func (s *scanner) labelledTable(h header) (label, relation) {
+func (s *scanner) labelledTable(h header) relation {
 	for _, l := range h {
 		namesakes := s.known.tables[relation{l.schema, l.name}]
 		for i, t := range namesakes {
 			if !t.hasData || i == len(namesakes)-1 {
-				return l, relation{t.Schema, t.Name}
+				return relation{t.Schema, t.Name}
 			}
 		}
 	}
-	return h[0], relation{h[0].schema, h[0].name}
+	return relation{h[0].schema, h[0].name}
 }
 
-// dataEntry makes an entry for a table's rows. The owner is a header's, if any.
-func (s *scanner) dataEntry(table relation, owner string) *Entry {
-	e := &Entry{Kind: kindTableData, Schema: table.schema, Name: table.name, Owner: s.known.role(owner), HasData: true}
+// dataEntry makes an entry for a table's rows. The header is nil if they have none.
+func (s *scanner) dataEntry(table relation, h header) *Entry {
+	e := &Entry{Kind: kindTableData, Schema: table.schema, Name: table.name, HasData: true}
 	if t := s.known.table(table); t != nil {
-		t.hasData = true
-		if owner == "" || owner == flatten(t.Owner) {
-			e.Owner = t.Owner
-		}
+		t.hasData, e.Owner = true, t.Owner
+	} else if h != nil {
+		e.Owner = s.known.role(h[max(0, h.indexOf(table))].owner)
 	}
 	s.session.apply(e, s.part.dumpVersion)
 	return e
@@ -93,7 +96,7 @@ func (s *scanner) startData(name []string) *Entry {
 	if e := s.claimHeader(name); e != nil {
 		return e
 	}
-	e := s.dataEntry(s.resolve(name, defaultSchema), "")
+	e := s.dataEntry(s.resolve(name, defaultSchema), nil)
 	s.add(e)
 	return e
 }
@@ -106,22 +109,16 @@ func (s *scanner) claimHeader(name []string) *Entry {
 	}
 	first := !a.served
 	a.served = true
-	target := s.resolve(name, a.header[0].schema)
-	var e *Entry
-	for _, l := range a.header {
-		_, knownRole := s.known.roles[l.owner]
-		if (relation{l.schema, l.name}) == target.flat() && (e == nil || knownRole) {
-			e = s.dataEntry(target, l.owner)
+	table := s.resolve(name, a.header[0].schema)
+	if a.header.indexOf(table) < 0 {
+		// Older releases load via the root without saying so.
+		root := s.known.table(table)
+		if !first || a.viaRoot == "" && (root == nil || !root.Partitioned || a.empty != nil) {
+			return nil
 		}
+		table = s.labelledTable(a.header)
 	}
-	// Older releases load via the root without saying so.
-	if root := s.known.table(target); e == nil && first && (a.viaRoot != "" || root != nil && root.Partitioned) {
-		l, partition := s.labelledTable(a.header)
-		e = s.dataEntry(partition, l.owner)
-	}
-	if e == nil {
-		return nil
-	}
+	e := s.dataEntry(table, a.header)
 	e.Definition = a.viaRoot
 	if first && a.empty != nil {
 		*a.empty = *e
@@ -182,7 +179,7 @@ func (s *scanner) takeCopy(c copyStatement) error {
 		s.warnf("the data of table %q cannot be read: %s", e.Schema+"."+e.Name, e.Unreadable)
 	}
 	if rest != "" && !strings.HasPrefix(rest, "--") {
-		s.keep(commentOut(rest))
+		s.keepAsComment(rest)
 	}
 	return nil
 }
@@ -242,6 +239,9 @@ func (s *scanner) takeInsert(p *piece, lex sqltext.Lexer) bool {
 	if table := strings.Join(name, "\x00"); s.inserts == nil || s.inserts.table != table {
 		s.inserts = &insertRun{entry: s.startData(name), table: strings.Clone(table)}
 		s.inserts.entry.Data.Offset = p.offset
+		if s.awaited != nil {
+			s.awaited.run = s.inserts
+		}
 	}
 	s.inserts.prefix = strings.Clone(p.text[:lex.Pos])
 	return s.inserts.extend(p)

@@ -108,11 +108,11 @@ func (s *scanner) joinParts() {
 	name := ""
 	for _, p := range s.parts {
 		name = cmp.Or(p.name, name)
-		if len(p.entries) == 0 && (s.script.Cluster && p.name == "" || !p.hasBanner && p.name == "") {
+		if len(p.entries) == 0 && p.name == "" && (s.script.Cluster || !p.hasBanner) {
 			continue
 		}
 		fits := func(db *part) bool { return !p.hasObjects || !db.hasObjects || db.agrees(p.reading) }
-		if i := slices.IndexFunc(byName[name], fits); i >= 0 {
+		if i := slices.IndexFunc(byName[name][:min(len(byName[name]), maxReadings)], fits); i >= 0 {
 			byName[name][i].absorb(p)
 			continue
 		}
@@ -133,6 +133,10 @@ func (s *scanner) joinParts() {
 		s.script.Databases = append(s.script.Databases, p.database())
 	}
 }
+
+// maxReadings bounds the search for a part's database. It exceeds the number of
+// real encodings, with and without escapes.
+const maxReadings = 100
 
 // unnamed stands for a missing name where there are several databases.
 const unnamed = "unnamed"

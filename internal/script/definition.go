@@ -154,15 +154,6 @@ func (s *scanner) takeCreateTable(p *piece, lex sqltext.Lexer) bool {
 
 const defaultSchema = "public"
 
-func (h header) allows(kind string) bool {
-	for _, l := range h {
-		if l.kind == kind {
-			return true
-		}
-	}
-	return false
-}
-
 // takeAlter handles the statements that pg_restore makes from an entry's fields.
 func (s *scanner) takeAlter(p *piece, lex sqltext.Lexer) bool {
 	d := s.draft
@@ -212,13 +203,4 @@ func (d *draft) isSubject(lex *sqltext.Lexer) bool {
 		}
 	}
 	return name == d.entry.Name
-}
-
-// lastName reads a name that ends its statement.
-func lastName(lex sqltext.Lexer) (string, bool) {
-	name, ok := lex.Identifier(lex.Next())
-	if !ok || !lex.Accept(";") {
-		return "", false
-	}
-	return strings.Clone(name), true
 }

@@ -2,6 +2,7 @@ package script
 
 import (
 	"iter"
+	"slices"
 	"strings"
 )
 
@@ -16,6 +17,16 @@ type label struct{ kind, schema, name, owner string }
 // A header holds each way to split a header line, the likeliest first.
 // There are several only if a value holds one of the separators.
 type header []label
+
+func (h header) allows(kind string) bool {
+	return slices.ContainsFunc(h, func(l label) bool { return l.kind == kind })
+}
+
+// indexOf returns the first label that can stand for a table, or -1.
+func (h header) indexOf(table relation) int {
+	flat := table.flat()
+	return slices.IndexFunc(h, func(l label) bool { return relation{l.schema, l.name} == flat })
+}
 
 // maxLabels bounds the work on a line that is full of separators. Schemas and
 // owners, at 63 bytes, have no room to need more.

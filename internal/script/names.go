@@ -83,8 +83,8 @@ func (m mentions) tag(flat string, d sqltext.Dialect) (string, bool) {
 	for at := range min(len(flat), maxName+1) {
 		switch first := m.object(flat[:at]); {
 		case first == "":
-		case flat[at] == ' ' && m.object(flat[at+1:]) != "": // table and constraint
-			return first + " " + m.object(flat[at+1:]), true
+		case (flat[at] == ' ' || flat[at] == '.') && m.object(flat[at+1:]) != "": // table and constraint or column
+			return first + flat[at:at+1] + m.object(flat[at+1:]), true
 		case flat[at] == '(': // function and argument types
 			return first + m.respellSQL(flat[at:], d), true
 		}
@@ -121,8 +121,11 @@ func (s *scanner) identify(e *Entry, h header) {
 		e.Kind, e.Name = l.kind, l.name
 	}
 	e.Schema = cmp.Or(e.Schema, l.schema)
-	if e.Owner == "" && (l.owner != "-" || !ownerless(e)) {
+	if e.Owner == "" {
 		e.Owner = s.known.role(l.owner)
+		if e.Owner == "-" && concerns(e.Kind, s.session.dialect.Lex(e.Definition), ownerlessKinds) {
+			e.Owner = ""
+		}
 	}
 }
 
@@ -144,7 +147,7 @@ func (s *scanner) respell(e *Entry, h header) (best label) {
 	for _, l := range h {
 		name, found := m.tag(l.name, s.session.dialect)
 		schema := m.schema(l.schema)
-		if l.schema == "-" && !inSchema(l, e.Definition) {
+		if schema == "-" && !inSchema(l.kind, s.session.dialect.Lex(e.Definition)) {
 			schema = ""
 		}
 		_, knownRole := s.known.roles[l.owner]
@@ -173,99 +176,23 @@ var (
 	schemalessKinds = []string{
 		"SCHEMA", "EXTENSION", "CAST", "TRANSFORM", "ACCESS METHOD", "DATABASE", "DATABASE PROPERTIES",
 		"EVENT TRIGGER", "FOREIGN DATA WRAPPER", "SERVER", "FOREIGN SERVER", "USER MAPPING", "LANGUAGE",
-		"PROCEDURAL LANGUAGE", "PUBLICATION", "SUBSCRIPTION", "LARGE OBJECT", "LARGE OBJECTS",
+		"PROCEDURAL LANGUAGE", "PUBLICATION", "SUBSCRIPTION", "LARGE OBJECT", "BLOB", kindBlobMetadata,
 	}
 )
 
 // concerns reports whether an entry is, or remarks on, an object of those kinds.
-func concerns(kind, name string, kinds []string) bool {
-	if kind == "COMMENT" || kind == "ACL" || kind == "SECURITY LABEL" {
-		return slices.ContainsFunc(kinds, func(k string) bool { return strings.HasPrefix(name, k+" ") })
+func concerns(kind string, definition sqltext.Lexer, kinds []string) bool {
+	if kind != "COMMENT" && kind != "ACL" && kind != "SECURITY LABEL" {
+		return slices.Contains(kinds, kind)
 	}
-	return slices.Contains(kinds, kind)
+	return skipTo(&definition, "ON") &&
+		slices.ContainsFunc(kinds, func(k string) bool { return definition.Accept(strings.Fields(k)...) })
 }
-
-func ownerless(e *Entry) bool { return concerns(e.Kind, e.Name, ownerlessKinds) }
 
 // inSchema reports whether an entry that mentions "-" lives in a schema of that name.
-func inSchema(l label, definition string) bool {
-	if l.kind == "DEFAULT ACL" {
-		return strings.Contains(definition, `IN SCHEMA "-"`)
+func inSchema(kind string, definition sqltext.Lexer) bool {
+	if kind == "DEFAULT ACL" {
+		return skipTo(&definition, "IN", "SCHEMA")
 	}
-	return !concerns(l.kind, l.name, schemalessKinds)
+	return !concerns(kind, definition, schemalessKinds)
 }
-
-// A relation is the schema and name of a table.
-type relation struct{ schema, name string }
-
-func (r relation) flat() relation { return relation{flatten(r.schema), flatten(r.name)} }
-
-// A catalog remembers the names met so far, for entries whose own SQL lacks them.
-type catalog struct {
-	roles  spellings
-	tables map[relation][]*knownTable // by flat name
-}
-
-type knownTable struct {
-	*Entry
-	hasData bool
-}
-
-// maxNamesakes bounds the tables kept under one flat name, to keep searches short.
-const maxNamesakes = 16
-
-func (c *catalog) addRole(name string) {
-	if c.roles == nil {
-		c.roles = spellings{}
-	}
-	c.roles[flatten(name)] = name
-}
-
-// role returns the owner that a header means.
-func (c *catalog) role(flat string) string {
-	if name, ok := c.roles[flat]; ok || flat == "-" {
-		return name
-	}
-	return flat
-}
-
-func (c *catalog) addTable(e *Entry) {
-	if c.tables == nil {
-		c.tables = map[relation][]*knownTable{}
-	}
-	if key := (relation{e.Schema, e.Name}).flat(); len(c.tables[key]) < maxNamesakes {
-		c.tables[key] = append(c.tables[key], &knownTable{Entry: e})
-	}
-}
-
-// table returns the table with that true name, or nil.
-func (c *catalog) table(r relation) *knownTable {
-	for _, t := range c.tables[r.flat()] {
-		if t.Schema == r.schema && t.Name == r.name {
-			return t
-		}
-	}
-	return nil
-}
-
-// resolve finds the table that a name in a statement means. The fallback is
-// the schema to assume if the search path gives none.
-func (s *scanner) resolve(parts []string, fallback string) relation {
-	name := strings.Clone(parts[len(parts)-1])
-	if len(parts) > 1 {
-		return relation{strings.Clone(parts[len(parts)-2]), name}
-	}
-	first := ""
-	for _, schema := range s.session.path[:min(len(s.session.path), maxPath)] {
-		if s.known.table(relation{schema, name}) != nil {
-			return relation{schema, name}
-		}
-		if first == "" && schema != "$user" {
-			first = schema
-		}
-	}
-	return relation{cmp.Or(first, fallback), name}
-}
-
-// maxPath bounds the schemas that are searched for each statement.
-const maxPath = 64

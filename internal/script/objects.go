@@ -19,6 +19,9 @@ type blobRun struct {
 }
 
 func (s *scanner) openBlobs(l label) {
+	if l.name == kindBlobs {
+		l.owner = "" // the one entry of older releases holds everyone's objects
+	}
 	s.blobs = &blobRun{entry: &Entry{Kind: kindBlobs, Name: l.name, Owner: s.known.role(l.owner), HasData: true}}
 	s.add(s.blobs.entry)
 }

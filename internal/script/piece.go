@@ -191,19 +191,12 @@ func withoutCommands(text string, d sqltext.Dialect) string {
 			continue
 		}
 		// The space keeps a minus sign before it from joining the comment.
-		out.WriteString(text[done:lex.Pos-len(token.Text)] + " " + commentOut(token.Text))
+		out.WriteString(text[done:lex.Pos-len(token.Text)] + " " + sqltext.CommentOut(token.Text))
 		if done = lex.Pos; done == len(text) {
-			out.WriteString("\n;")
+			out.WriteString(";")
 		}
 	}
 	return out.String() + text[done:]
-}
-
-// A comment ends at CR as well as at LF.
-var commenter = strings.NewReplacer("\r\n", "\n-- ", "\n", "\n-- ", "\r", "\n-- ")
-
-func commentOut(text string) string {
-	return "-- " + commenter.Replace(strings.TrimRight(text, "\r\n"))
 }
 
 // verbs are the words that SQL statements start with.

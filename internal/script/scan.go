@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"io"
 	"strings"
-
-	"pgarchfs/internal/sqltext"
 )
 
 // Options say what the text cannot say about itself.
@@ -85,6 +83,7 @@ func scan(in window, options Options) (*Script, error) {
 			s.takeComment(p)
 		case noise:
 			s.noiseLines++
+			s.inserts = nil
 		case half, endOfText:
 			return s.finish(p), nil
 		}
@@ -157,7 +156,7 @@ func (s *scanner) takeCommand(p *piece) error {
 		}
 	}
 	if !s.inGlobals {
-		s.keep(commentOut(p.text))
+		s.keepAsComment(p.text)
 	}
 	return nil
 }
@@ -246,6 +245,9 @@ func (s *scanner) markCut(inInsert bool) {
 	if s.awaited != nil {
 		s.cutAwaited()
 	}
+	if s.blobs != nil {
+		s.blobs.entry.Cut = true
+	}
 }
 
 func (s *scanner) finish(last *piece) *Script {
@@ -257,7 +259,7 @@ func (s *scanner) finish(last *piece) *Script {
 	}
 	s.closeEntry()
 	if last.kind == half {
-		s.keep("-- The file ends inside this statement:\n" + commentOut(last.text[:min(len(last.text), maxHalf)]))
+		s.keepAsComment("The file ends inside this statement:\n" + last.text[:min(len(last.text), maxHalf)])
 	}
 	s.loose.flush()
 	if s.noiseLines > 0 {
@@ -287,55 +289,5 @@ func (s *scanner) cutCause(last *piece) string {
 func (s *scanner) warnf(format string, args ...any) {
 	if len(s.script.Warnings) < maxWarnings {
 		s.script.Warnings = append(s.script.Warnings, fmt.Sprintf(format, args...))
-	}
-}
-
-// looseText gathers adjacent statements that belong to no entry.
-type looseText struct {
-	entry *Entry
-	text  strings.Builder
-	// remarks are comments, which are kept only if such a statement follows.
-	remarks strings.Builder
-}
-
-func (l *looseText) flush() {
-	if l.entry != nil {
-		l.entry.Definition = l.text.String()
-	}
-	*l = looseText{}
-}
-
-// keep stores text that belongs to no entry.
-func (s *scanner) keep(text string) {
-	if s.inGlobals {
-		s.globals.WriteString(text + "\n")
-		s.script.GlobalsEncoding, s.script.GlobalsEscapes = s.session.encoding, s.session.dialect.Escapes
-		return
-	}
-	s.closeDraft()
-	s.blobs.abandonObject()
-	text = s.loose.remarks.String() + text + "\n"
-	s.loose.remarks.Reset()
-	if s.loose.entry == nil {
-		e := &Entry{Kind: Statements}
-		s.add(e)
-		s.loose.entry = e
-	}
-	s.loose.text.WriteString(text)
-}
-
-// skipTo moves past the given keywords outside parentheses, if they come at all.
-func skipTo(lex *sqltext.Lexer, first string, rest ...string) bool {
-	for depth := 0; ; {
-		switch token := lex.Next(); {
-		case token.Kind == sqltext.End:
-			return false
-		case depth == 0 && token.Is(first) && lex.Accept(rest...):
-			return true
-		case token.Is("("):
-			depth++
-		case token.Is(")"):
-			depth--
-		}
 	}
 }

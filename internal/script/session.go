@@ -71,6 +71,8 @@ func parseSetting(lex sqltext.Lexer) (c setting, ok bool) {
 	switch {
 	case lex.Accept("SET", "SESSION", "AUTHORIZATION"):
 		c.name = "session_authorization"
+	case lex.Accept("RESET", "SESSION", "AUTHORIZATION"):
+		return c, false
 	case lex.Accept("SET", "NAMES"):
 		c.name = "client_encoding"
 	case lex.Accept("SET", "SESSION"), lex.Accept("SET"), lex.Accept("RESET"):
@@ -107,17 +109,6 @@ func parseSetting(lex sqltext.Lexer) (c setting, ok bool) {
 	}
 }
 
-// acceptCall skips the given keywords, a function of pg_catalog and its
-// opening parenthesis, if all of them come next.
-func acceptCall(lex *sqltext.Lexer, function string, before ...string) bool {
-	start := lex.Pos
-	if lex.Accept(before...) && (lex.Accept("pg_catalog", ".", function, "(") || lex.Accept(function, "(")) {
-		return true
-	}
-	lex.Pos = start
-	return false
-}
-
 // takeSetting handles a statement that sets a parameter known here.
 func (s *scanner) takeSetting(p *piece) bool {
 	c, ok := parseSetting(s.session.dialect.Lex(p.text))
@@ -125,13 +116,15 @@ func (s *scanner) takeSetting(p *piece) bool {
 		return false
 	}
 	text := strings.Clone(p.text)
+	if c.name == "session_authorization" { // also part of some ACLs
+		s.known.addRole(c.value())
+		return false
+	}
+	s.closeDraft() // while its own settings are in force
 	switch c.name {
 	case "client_encoding", "standard_conforming_strings":
 		s.setReading(c, text)
 		return true
-	case "session_authorization":
-		s.known.addRole(c.value())
-		return false
 	case "search_path":
 		s.setSearchPath(c, text)
 	case "default_tablespace":
@@ -147,7 +140,6 @@ func (s *scanner) takeSetting(p *piece) bool {
 			return false
 		}
 	}
-	s.closeDraft()
 	if s.inGlobals {
 		s.keep(text)
 	}
@@ -170,7 +162,6 @@ func (s *scanner) setSearchPath(c setting, text string) {
 
 // setReading handles the two settings that change what the bytes mean.
 func (s *scanner) setReading(c setting, text string) {
-	s.closeDraft()
 	before := s.session.reading()
 	switch {
 	case c.name == "standard_conforming_strings":

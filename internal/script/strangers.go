@@ -68,7 +68,8 @@ var products = sync.OnceValue(func() map[string]*regexp.Regexp {
 		postgres: compile(`^SET (statement_timeout|client_encoding|standard_conforming_strings|search_path)\b`,
 			`\bpg_catalog\.`, `\bFROM stdin\b`, `; Type: [A-Z ]+; Schema: `, ` OWNER TO `, `^\\(c|connect|restrict) `,
 			`^-- Dumped (by pg_dump|from database) `, `^CREATE EXTENSION `, `\bLANGUAGE '?plpgsql\b`, `'::\w`,
-			`^(INSERT INTO|CREATE TABLE) "?\w+"?\.["\w]`, `\w"? (bigserial|serial|bytea|jsonb|timestamptz|character varying)\b`),
+			`^INSERT INTO "?\w+"?\.["\w]`, `^CREATE TABLE "?public"?\.`,
+			`\w"? (bigserial|serial|bytea|jsonb|timestamptz|character varying)\b`),
 	}
 })
 

@@ -6,6 +6,42 @@ import (
 	"pgarchfs/internal/sqltext"
 )
 
+// skipTo moves past the given keywords outside parentheses, if they come at all.
+func skipTo(lex *sqltext.Lexer, first string, rest ...string) bool {
+	for depth := 0; ; {
+		switch token := lex.Next(); {
+		case token.Kind == sqltext.End:
+			return false
+		case depth == 0 && token.Is(first) && lex.Accept(rest...):
+			return true
+		case token.Is("("):
+			depth++
+		case token.Is(")"):
+			depth--
+		}
+	}
+}
+
+// acceptCall skips the given keywords, a function of pg_catalog and its
+// opening parenthesis, if all of them come next.
+func acceptCall(lex *sqltext.Lexer, function string, before ...string) bool {
+	start := lex.Pos
+	if lex.Accept(before...) && (lex.Accept("pg_catalog", ".", function, "(") || lex.Accept(function, "(")) {
+		return true
+	}
+	lex.Pos = start
+	return false
+}
+
+// lastName reads a name that ends its statement.
+func lastName(lex sqltext.Lexer) (string, bool) {
+	name, ok := lex.Identifier(lex.Next())
+	if !ok || !lex.Accept(";") {
+		return "", false
+	}
+	return strings.Clone(name), true
+}
+
 // unquote returns the value of a string literal, in memory of its own.
 func unquote(literal sqltext.Token, d sqltext.Dialect) string {
 	return string(appendUnquoted(nil, literal, d))
