@@ -2,6 +2,7 @@ package script_test
 
 import (
 	"errors"
+	"math/rand/v2"
 	"reflect"
 	"strings"
 	"testing"
@@ -17,31 +18,52 @@ func FuzzScan(f *testing.F) {
 	for _, c := range scanCases {
 		f.Add(c.text, uint8(0))
 	}
-	f.Fuzz(func(t *testing.T, text string, size uint8) {
-		s, err := script.ScanWindow(strings.NewReader(text), len(text)+1)
-		if err != nil || !s.Cluster && len(s.Databases) != 1 {
-			t.Fatalf("%+v, %v", s, err)
+	f.Fuzz(checkScan)
+}
+
+// TestShuffledLines reaches orders of headers and statements that changing
+// single bytes hardly does.
+func TestShuffledLines(t *testing.T) {
+	all := whole + cluster
+	for _, c := range scanCases {
+		all += c.text + "\n"
+	}
+	lines := strings.SplitAfter(all, "\n")
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 5000 {
+		var text strings.Builder
+		for range random.IntN(12) {
+			at := random.IntN(len(lines))
+			text.WriteString(strings.Join(lines[at:min(at+1+random.IntN(5), len(lines))], ""))
 		}
-		if small, err := script.ScanWindow(strings.NewReader(text), int(size)+1); err != nil || !reflect.DeepEqual(s, small) {
-			t.Fatalf("the window changes the result: %v\n%+v\n%+v", err, s, small)
-		}
-		for _, db := range s.Databases {
-			for _, e := range db.Entries {
-				if rows := slice(text, e.Data); e.Copy != "" && int64(strings.Count(rows, "\n")) != e.Rows {
-					t.Errorf("%d rows in %q", e.Rows, rows)
-				}
-				for _, o := range e.Objects {
-					if data, err := drain(objectBytes(text, db, o)); err == nil && !o.Cut && int64(len(data)) != o.Size {
-						t.Errorf("%+v has %d bytes", o, len(data))
-					}
-				}
-				// Without these settings, every entry is read in the zero dialect.
-				if lower := strings.ToLower(text); !strings.Contains(lower, "_conforming_") && !strings.Contains(lower, "_encoding") && !strings.Contains(lower, "names") {
-					requireNoCommand(t, e.Definition+"\n"+e.Ownership+e.Copy+e.SearchPath)
+		checkScan(t, text.String(), uint8(random.IntN(64)))
+	}
+}
+
+func checkScan(t *testing.T, text string, size uint8) {
+	s, err := script.ScanWindow(strings.NewReader(text), len(text)+1)
+	if err != nil || !s.Cluster && len(s.Databases) != 1 {
+		t.Fatalf("%+v, %v", s, err)
+	}
+	if small, err := script.ScanWindow(strings.NewReader(text), int(size)+1); err != nil || !reflect.DeepEqual(s, small) {
+		t.Fatalf("the window changes the result: %v\n%+v\n%+v", err, s, small)
+	}
+	for _, db := range s.Databases {
+		for _, e := range db.Entries {
+			if rows := slice(text, e.Data); e.Copy != "" && int64(strings.Count(rows, "\n")) != e.Rows {
+				t.Errorf("%d rows in %q", e.Rows, rows)
+			}
+			for _, o := range e.Objects {
+				if data, err := drain(objectBytes(text, db, o)); err == nil && !o.Cut && int64(len(data)) != o.Size {
+					t.Errorf("%+v has %d bytes", o, len(data))
 				}
 			}
+			// Without these settings, every entry is read in the zero dialect.
+			if lower := strings.ToLower(text); !strings.Contains(lower, "_conforming_") && !strings.Contains(lower, "_encoding") && !strings.Contains(lower, "names") {
+				requireNoCommand(t, e.Definition+"\n"+e.Ownership+e.Copy+e.SearchPath)
+			}
 		}
-	})
+	}
 }
 
 func requireNoCommand(t *testing.T, sql string) {

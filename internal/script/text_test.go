@@ -148,7 +148,7 @@ func TestObjectBytes(t *testing.T) {
 
 func TestCheckpoints(t *testing.T) {
 	data := make([]byte, 7<<19)
-	rand.NewChaCha8([32]byte{}).Read(data)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(data)
 	var calls strings.Builder
 	for rest := data; len(rest) > 0; rest = rest[16384:] {
 		fmt.Fprintf(&calls, "SELECT lowrite(0, '\\x%x');\n", rest[:16384])
