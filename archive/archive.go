@@ -94,7 +94,7 @@ func (a *Archive) Close() error {
 // Reading each Content to its end finds the rest.
 func (a *Archive) Check() error {
 	err := a.damage
-	for _, check := range a.checks {
+	for _, check := range append(slices.Clip(a.checks), a.checkObjectLists) {
 		if err == nil {
 			err = check()
 		}

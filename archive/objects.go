@@ -60,6 +60,25 @@ func (e *Entry) LargeObjects() ([]LargeObject, error) {
 	return list.objects, list.damage
 }
 
+// checkObjectLists reads the lists that LargeObjects does without.
+func (a *Archive) checkObjectLists() error {
+	for _, d := range a.Databases {
+		for _, e := range d.Entries {
+			if e.data == nil || e.Kind != KindLargeObjects {
+				continue
+			}
+			listed, err := e.data.layout.listObjects(e)
+			if declared := len(e.declaredObjects()); err == nil && declared > 0 && declared != len(listed) {
+				err = stream.Cutf("it lists %d large objects, where the dump declares %d", len(listed), declared)
+			}
+			if err != nil {
+				return fmt.Errorf("%s: %w", e, err)
+			}
+		}
+	}
+	return nil
+}
+
 // declaredObjects returns the OIDs that other entries announce for a BLOBS
 // entry. Before 1.12, and in some partial dumps, there are none.
 func (e *Entry) declaredObjects() (oids []uint32) {
