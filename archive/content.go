@@ -99,13 +99,9 @@ func (r contentReader) ReadAt(p []byte, off int64) (int, error) {
 func (c *Content) stream(strict bool) stream.Stream {
 	return func(from stream.Checkpoint, w io.Writer, mark func(stream.Checkpoint)) error {
 		s := c.stored
-		var input *trackedReader
 		decode := s.decode
 		if decode == nil {
-			decode = s.codec.Stream(func(p codec.Position) codec.Reader {
-				input = &trackedReader{s.open(p), c}
-				return input
-			})
+			decode = s.codec.Stream(func(p codec.Position) codec.Reader { return &trackedReader{s.open(p), c} })
 		}
 		out := &watchedWriter{Writer: w}
 		err := s.ending.checked(decode, strict && s.framing == nil && s.codec == codec.None)(from, out, mark)
@@ -114,10 +110,7 @@ func (c *Content) stream(strict bool) stream.Stream {
 			return err
 		case s.framing != nil && errors.Is(err, io.ErrUnexpectedEOF):
 			// The last chunk is there, so nothing was cut off: the decoder went astray.
-			err = stream.Corruptf("the chunks end before the %s data does", s.codec)
-		}
-		if input != nil {
-			err = fmt.Errorf("near byte %d: %w", input.Position().Anchor, err)
+			err = stream.Corruptf("%s", err.Error())
 		}
 		return c.explain(err)
 	}

@@ -112,6 +112,9 @@ func TestEveryCutInADirectory(t *testing.T) {
 			data, _ := os.ReadFile(path)
 			isObject := strings.Contains(filepath.Base(path), "blob_")
 			for n := -1; n < len(data); n++ {
+				if filepath.Base(path) == tocName && n%200 != 0 {
+					continue // the tar archive has each cut of it
+				}
 				if isObject && n >= 0 && (codec == "none" || codec != "gzip" && n == 0) {
 					continue // BlindSpots owns up to these
 				}

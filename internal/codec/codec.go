@@ -4,6 +4,7 @@ package codec
 
 import (
 	"bytes"
+	"fmt"
 	"io"
 
 	"pgarchfs/internal/stream"
@@ -67,7 +68,7 @@ func (c Codec) Stream(open Opener) stream.Stream {
 		None: copyStored, Gzip: decodeGzip, Zlib: decodeZlib, LZ4: decodeLZ4, Zstd: decodeZstd,
 	}[c]
 	return func(from stream.Checkpoint, w io.Writer, mark func(stream.Checkpoint)) error {
-		j := &job{w: w, mark: mark, offset: from.Offset, lastMark: from.Offset}
+		j := &job{open: open, w: w, mark: mark, offset: from.Offset, lastMark: from.Offset}
 		var start Position
 		if from.State != nil {
 			var err error
@@ -75,20 +76,27 @@ func (c Codec) Stream(open Opener) stream.Stream {
 				return err
 			}
 		}
-		j.in = newInput(open(start))
+		j.in = newInput(open(start), 0)
 		defer j.in.release()
-		return decode(j)
+		err := decode(j)
+		if stream.IsDamage(err) && !j.writeFailed {
+			at := j.in.position()
+			err = fmt.Errorf("near byte %d: %w", at.Anchor+at.Skip, err)
+		}
+		return err
 	}
 }
 
 // A job is one run of a decoder.
 type job struct {
-	in       *input
-	resume   []byte // the codec's part of the checkpoint; nil at the start
-	w        io.Writer
-	mark     func(stream.Checkpoint)
-	offset   int64 // of the next byte to be written
-	lastMark int64
+	open        Opener
+	in          *input
+	resume      []byte // the codec's part of the checkpoint; nil at the start
+	w           io.Writer
+	mark        func(stream.Checkpoint)
+	offset      int64 // of the next byte to be written
+	lastMark    int64
+	writeFailed bool
 }
 
 func (j *job) write(p []byte) error {
@@ -97,6 +105,7 @@ func (j *job) write(p []byte) error {
 	}
 	j.offset += int64(len(p))
 	_, err := j.w.Write(p)
+	j.writeFailed = err != nil
 	return err
 }
 
@@ -106,8 +115,10 @@ func (j *job) due(spacing int64) bool {
 }
 
 // checkpoint reports the present place, with parts as the codec's state.
-func (j *job) checkpoint(parts ...[]byte) {
-	j.report(stream.Checkpoint{Offset: j.offset, State: j.in.position().prefix(parts...)})
+func (j *job) checkpoint(parts ...[]byte) { j.checkpointAt(j.in.position(), parts...) }
+
+func (j *job) checkpointAt(at Position, parts ...[]byte) {
+	j.report(stream.Checkpoint{Offset: j.offset, State: at.prefix(parts...)})
 }
 
 func (j *job) report(c stream.Checkpoint) {

@@ -8,6 +8,7 @@ import (
 	"io"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/klauspost/compress/flate"
@@ -179,7 +180,7 @@ func TestBytesAfterTheEndAreAnError(t *testing.T) {
 func TestZstdWindowLimit(t *testing.T) {
 	const oneGiB = 20 << 3
 	_, err := decode(Zstd, append(bareZstdHeader(oneGiB), 1, 0, 0))
-	if want := "the zstd data needs a window of 1024 MiB, above the limit of 512 MiB"; err == nil || err.Error() != want {
+	if want := "the zstd data needs a window of 1024 MiB, above the limit of 512 MiB"; err == nil || !strings.HasSuffix(err.Error(), want) {
 		t.Errorf("got %v, want %s", err, want)
 	}
 }

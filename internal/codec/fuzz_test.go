@@ -5,6 +5,7 @@ import (
 	"errors"
 	"hash/adler32"
 	"io"
+	"slices"
 	"testing"
 
 	"github.com/klauspost/compress/flate"
@@ -24,12 +25,15 @@ func FuzzInflate(f *testing.F) {
 		}
 	}
 	f.Add(encoders[1].encode(f, bytes.Repeat([]byte("abc"), 60000))[2:])
+	// Long enough in output for scouts to take part.
+	f.Add(flushed(f, slices.Concat(bytes.Repeat(sample(150), 900), sample(6000)), 1000)[2:])
+	eagerScouts(f, 16)
 	f.Fuzz(func(t *testing.T, stored []byte) {
 		var got bytes.Buffer
-		z := newInflater(&job{w: &got, in: newInput(Whole(bytes.NewReader(stored))(Position{}))})
-		defer z.release()
-		defer z.in.release()
-		err := z.inflate(nil)
+		open := Whole(bytes.NewReader(stored))
+		j := &job{open: open, w: &got, in: newInput(open(Position{}), 0)}
+		defer j.in.release()
+		err := j.inflate(nil)
 		want, wantErr := io.ReadAll(flate.NewReader(bytes.NewReader(stored)))
 		if (err == nil) != (wantErr == nil) || err == nil && !bytes.Equal(got.Bytes(), want) {
 			t.Fatalf("got %d bytes and error %v; the library gives %d and %v", got.Len(), err, len(want), wantErr)

@@ -20,36 +20,34 @@ const (
 )
 
 func decodeGzip(j *job) error {
-	z := newInflater(j)
-	defer z.release()
 	if j.resume != nil {
-		if err := z.finishResumed(8); err != nil {
+		if err := j.finishInflating(8); err != nil {
 			return err
 		}
-	} else if err := decodeMember(z); err != nil {
+	} else if err := decodeMember(j); err != nil {
 		return err
 	}
 	for j.in.fill(len(gzipMagic)) && bytes.HasPrefix(j.in.buffered(), gzipMagic) {
-		if err := decodeMember(z); err != nil {
+		if err := decodeMember(j); err != nil {
 			return err
 		}
 	}
 	return j.in.padding(Gzip)
 }
 
-func decodeMember(z *inflater) error {
-	if err := skipGzipHeader(z.in); err != nil {
+func decodeMember(j *job) error {
+	if err := skipGzipHeader(j.in); err != nil {
 		return err
 	}
-	start, crc := z.offset, uint32(0)
-	if err := z.inflate(func(p []byte) { crc = crc32.Update(crc, crc32.IEEETable, p) }); err != nil {
+	start, crc := j.offset, uint32(0)
+	if err := j.inflate(func(p []byte) { crc = crc32.Update(crc, crc32.IEEETable, p) }); err != nil {
 		return err
 	}
-	trailer, err := z.in.take(8)
+	trailer, err := j.in.take(8)
 	if err != nil {
 		return err
 	}
-	if le.Uint32(trailer) != crc || le.Uint32(trailer[4:]) != uint32(z.offset-start) {
+	if le.Uint32(trailer) != crc || le.Uint32(trailer[4:]) != uint32(j.offset-start) {
 		return errChecksum(Gzip)
 	}
 	return nil
@@ -89,10 +87,8 @@ func skipGzipHeader(in *input) error {
 }
 
 func decodeZlib(j *job) error {
-	z := newInflater(j)
-	defer z.release()
 	if j.resume != nil {
-		return z.finishResumed(4)
+		return j.finishInflating(4)
 	}
 	header, err := j.in.take(2)
 	if err != nil {
@@ -103,7 +99,7 @@ func decodeZlib(j *job) error {
 		return stream.Corruptf("the zlib header is not valid")
 	}
 	sum := uint32(1)
-	if err := z.inflate(func(p []byte) { sum = updateAdler32(sum, p) }); err != nil {
+	if err := j.inflate(func(p []byte) { sum = updateAdler32(sum, p) }); err != nil {
 		return err
 	}
 	trailer, err := j.in.take(4)

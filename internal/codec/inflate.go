@@ -8,31 +8,29 @@ import (
 
 const (
 	deflateWindow = 32 << 10
-	// deflateSpacing keeps packed checkpoints under 5% of the stored bytes.
-	deflateSpacing = 32 * deflateWindow
-	// maxStep is more than one turn of the symbol loop can write.
+	// maxStep is more cells than one turn of the symbol loop can write.
 	maxStep = 320
 	// maxBlockHeader is more than the longest header of a dynamic block.
 	maxBlockHeader = 600
-	outputSize     = 1 << 17
+	// outputSize, in cells, keeps the output in the CPU's cache.
+	outputSize = 1 << 17
 )
 
 // An inflater decodes DEFLATE (RFC 1951). It exists because the libraries'
 // inflaters are under half as fast, and gzip is pg_dump's default.
 type inflater struct {
 	codes codeTables
-	// out[:end] is history, of which out[written:end] is yet to be written.
-	out          [outputSize + maxStep]byte
-	written, end int
+	// out[:end] is history, in cells of width bytes. Only a scout's are wider than 1.
+	out        [2 * (outputSize + maxStep)]byte
+	end, width int
 	// The limits of the symbol loop, which has no registers left for them.
 	inLimit, outLimit int
-	*job
-	block deflateBlock
-	sum   func([]byte) // sees all output, if not nil
+	in                *input
+	block             deflateBlock
 }
 
-// A deflateBlock is the state of the block being decoded. With the window, it
-// is all that a checkpoint needs.
+// A deflateBlock is the state of the block being decoded. With a position in
+// the input and the window, it is all that it takes to go on.
 type deflateBlock struct {
 	bit     uint8 // how many bits of the next input byte are used up
 	phase   blockPhase
@@ -51,114 +49,51 @@ const (
 
 var inflaters = sync.Pool{New: func() any { return new(inflater) }}
 
-func newInflater(j *job) *inflater {
+func newInflater(in *input, width int) *inflater {
 	z := inflaters.Get().(*inflater)
-	z.job = j
+	z.in, z.width, z.end, z.block = in, width, 0, deflateBlock{}
 	return z
 }
 
 func (z *inflater) release() {
-	z.job, z.sum = nil, nil
+	z.in = nil
 	inflaters.Put(z)
 }
 
-// inflate decodes a DEFLATE stream from its start, and shows the output to sum.
-func (z *inflater) inflate(sum func([]byte)) error {
-	z.block, z.written, z.end, z.sum = deflateBlock{}, 0, 0, sum
-	return z.run()
-}
-
-// finishResumed decodes the rest of the DEFLATE stream that the job's
-// checkpoint lies in, and skips the trailer, which cannot be checked.
-func (z *inflater) finishResumed(trailerLen int64) error {
-	const fixed = 5 + len(codeLengths{})
-	s := z.resume
-	if len(s) < fixed || len(s) > fixed+deflateWindow {
-		return errBadCheckpoint
-	}
-	z.block = deflateBlock{s[0], blockPhase(s[1]), s[2] != 0, le.Uint16(s[3:]), codeLengths(s[5:])}
-	z.end = copy(z.out[:], s[fixed:])
-	z.written = z.end
-	if z.block.phase == inSymbols && !z.codes.build(&z.block.lengths) {
-		return errBadCheckpoint
-	}
-	if err := z.run(); err != nil {
-		return err
-	}
-	return z.in.skip(trailerLen)
-}
-
-func (z *inflater) saveCheckpoint() {
-	b := &z.block
-	head := []byte{b.bit, byte(b.phase), 0, byte(b.stored), byte(b.stored >> 8)}
-	if b.final {
-		head[2] = 1
-	}
-	z.checkpoint(head, b.lengths[:], z.out[max(0, z.end-deflateWindow):z.end])
-}
-
-func (z *inflater) run() error {
-	for {
-		// Stopping just short of a round offset wastes the least, since a
-		// cache resumes at round offsets.
-		untilMark := deflateSpacing - int((z.offset+maxStep)%deflateSpacing)
-		limit := min(outputSize-maxStep, z.end+untilMark)
-		err := z.decodeUntil(limit)
-		reachedMark := z.end-z.written >= untilMark
-		if werr := z.flush(); werr != nil {
-			return werr
-		}
-		switch {
-		case err != nil:
-			return err
-		case z.finished():
-			z.alignToByte()
-			return nil
-		case reachedMark && z.mark != nil:
-			z.saveCheckpoint()
-		}
-	}
+// enter makes b the present block, and reports whether it is valid.
+func (z *inflater) enter(b deflateBlock) bool {
+	z.block = b
+	return b.phase != inSymbols || z.codes.build(&z.block.lengths)
 }
 
 func (z *inflater) finished() bool { return z.block.phase == atHeader && z.block.final }
 
-func (z *inflater) decodeUntil(limit int) (err error) {
-	for z.end < limit && !z.finished() && err == nil {
-		switch z.block.phase {
-		case atHeader:
-			err = z.readBlockHeader()
-		case inStored:
-			err = z.copyStoredBlock(limit)
-		default:
-			err = z.decodeSymbols(limit)
-		}
+// full is as far as end may be asked to go.
+func (z *inflater) full() int { return z.width * (outputSize - maxStep) }
+
+// step decodes a block's header or some of its content, up to about limit.
+func (z *inflater) step(limit int) error {
+	switch z.block.phase {
+	case atHeader:
+		return z.readBlockHeader()
+	case inStored:
+		return z.copyStoredBlock(limit)
 	}
-	return err
+	return z.decodeSymbols(limit)
 }
 
-// flush writes the new output and keeps only the window.
-func (z *inflater) flush() error {
-	fresh := z.out[z.written:z.end]
-	if z.sum != nil {
-		z.sum(fresh)
-	}
-	err := z.write(fresh)
-	if z.end > deflateWindow {
-		z.end = copy(z.out[:], z.out[z.end-deflateWindow:z.end])
-	}
-	z.written = z.end
-	return err
-}
-
-func (z *inflater) alignToByte() {
-	if z.block.bit > 0 {
-		z.in.pos++
-		z.block.bit = 0
+// slide drops all history but the window.
+func (z *inflater) slide() {
+	if excess := z.end - z.width*deflateWindow; excess > 0 {
+		z.end = copy(z.out[:], z.out[excess:z.end])
 	}
 }
 
 // bitPos is the number of the next bit in the input's buffer.
 func (z *inflater) bitPos() int { return z.in.pos*8 + int(z.block.bit) }
+
+// bitOffset counts all bits before the next one.
+func (z *inflater) bitOffset() int64 { return z.in.offset()*8 + int64(z.block.bit) }
 
 // seekBit moves to a bit, and reports whether the input reaches that far.
 // The decoders run into the buffer's slack rather than test each bit.
@@ -207,22 +142,36 @@ func (z *inflater) copyStoredBlock(limit int) error {
 	if !z.in.fill(1) {
 		return z.in.shortage()
 	}
-	n := copy(z.out[z.end:min(limit, z.end+int(b.stored))], z.in.buffered())
-	z.in.pos += n
-	z.end += n
-	b.stored -= uint16(n)
+	stored := z.in.buffered()
+	stored = stored[:min(len(stored), int(b.stored), (limit-z.end)/z.width)]
+	if z.width == 1 {
+		copy(z.out[z.end:], stored)
+	} else {
+		for i, c := range stored {
+			le.PutUint16(z.out[z.end+2*i:], uint16(c))
+		}
+	}
+	z.in.pos += len(stored)
+	z.end += z.width * len(stored)
+	b.stored -= uint16(len(stored))
 	return nil
 }
 
 // decodeSymbols decodes some of a compressed block.
 func (z *inflater) decodeSymbols(limit int) error {
 	// The loop's position runs ahead of the bits it used, so it stays within
-	// real input while it is a margin short of the end. In that margin it
-	// takes single steps, each of which can be taken back.
+	// real input while it is a margin short of the end. In that margin symbols
+	// go one by one, so that a cut always yields the same bytes.
 	const margin = 32
 	z.in.fill(2 * margin)
 	in := (*inflateInput)(z.in.buf[:len(inflateInput{})])
-	bit, end, stop := z.runSymbols(in, z.bitPos(), len(z.in.buf)-margin, limit)
+	var bit, end int
+	var stop stopReason
+	if len(z.in.buffered()) > margin {
+		bit, end, stop = z.runSymbols(in, z.bitPos(), len(z.in.buf)-margin, limit)
+	} else {
+		bit, end, stop = z.rareSymbol(in, z.bitPos(), z.end, slowLength)
+	}
 	if !z.seekBit(bit) {
 		return z.in.shortage()
 	}

@@ -162,8 +162,8 @@ func (c *huffmanCode) decode(r *bitReader) int {
 // An entry of offsets is slowOffset if the table cannot tell, and otherwise:
 //
 //	bits 0-7    bits of input used up, the extra bits included
-//	bits 8-13   length of the codeword
-//	bits 14-31  least offset of the symbol
+//	bits 8-12   length of the codeword
+//	bits 13-31  least offset of the symbol
 type codeTables struct {
 	literals                [1 << literalBits]uint32
 	offsets                 [1 << offsetBits]uint32
@@ -176,7 +176,7 @@ const (
 	lengthMask = 0xff << 8
 	slowLength = 0xff
 	// slowOffset reaches before the output, so one test catches both cases.
-	slowOffset = outputSize << 14
+	slowOffset = outputSize << 13
 )
 
 func (t *codeTables) build(l *codeLengths) bool {
@@ -205,7 +205,7 @@ func offsetEntry(symbol, _ int, length uint32) (entry, claimed uint32) {
 	if base == 0 {
 		return slowOffset, 0
 	}
-	return base<<14 | length<<8 | (length + extra), 0
+	return base<<13 | length<<8 | (length + extra), 0
 }
 
 // joinLiterals extends each literal's entry by the entry that follows it in

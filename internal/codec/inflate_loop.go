@@ -1,5 +1,7 @@
 package codec
 
+import "unsafe"
+
 // A stopReason tells why runSymbols returned.
 type stopReason uint8
 
@@ -18,7 +20,12 @@ func (z *inflater) runSymbols(in *inflateInput, bit, inLimit, outLimit int) (new
 	z.inLimit, z.outLimit, end = inLimit, outLimit, z.end
 	for {
 		var length int
-		if bit, end, length = z.tableSymbols(in, bit, end); length != 0 {
+		if z.width == 1 {
+			bit, end, length = tableSymbols[uint8](z, in, bit, end)
+		} else {
+			bit, end, length = tableSymbols[uint16](z, in, bit, end)
+		}
+		if length != 0 {
 			bit, end, stop = z.rareSymbol(in, bit, end, length)
 		}
 		if length == 0 || stop != atLimit || bit/8 >= inLimit || end >= outLimit {
@@ -27,14 +34,16 @@ func (z *inflater) runSymbols(in *inflateInput, bit, inLimit, outLimit int) (new
 	}
 }
 
-// tableSymbols is the hot loop. It calls nothing, so that its state stays in
-// registers, and it masks its indexes, so that they need no bounds checks.
+// tableSymbols is the hot loop, compiled once for each width of cell. It calls
+// nothing, so that its state stays in registers, and it masks its indexes, so
+// that they need no bounds checks.
 //
 // It returns a length of 0 at a limit. Otherwise it met something for
 // rareSymbol: a whole symbol (slowLength), or the offset of a match.
-func (z *inflater) tableSymbols(in *inflateInput, bit, end int) (newBit, newEnd, length int) {
-	const inMask, outMask = inputSize - 1, outputSize - 1
-	// The low byte of count says how many bits of buffer are valid.
+func tableSymbols[Cell uint8 | uint16](z *inflater, in *inflateInput, bit, end int) (newBit, newEnd, length int) {
+	const inMask, outMask = inputSize - 1, 2*outputSize - 1
+	width := int(unsafe.Sizeof(Cell(0)))
+	// The low six bits of count say how many bits of buffer are valid.
 	next := bit/8 + 7
 	buffer, count := le.Uint64(in[bit/8&inMask:])>>(bit&7), uint32(56-bit&7)
 	entry := z.codes.literals[buffer%(1<<literalBits)]
@@ -46,9 +55,13 @@ func (z *inflater) tableSymbols(in *inflateInput, bit, end int) (newBit, newEnd,
 		count |= 56
 
 		buffer >>= entry & usedMask
-		count -= entry & usedMask
-		le.PutUint16(z.out[end&outMask:][:2], uint16(entry>>16))
-		end += int(entry >> 6 & 3)
+		count -= entry
+		if width == 1 {
+			le.PutUint16(z.out[end&outMask:][:2], uint16(entry>>16))
+		} else {
+			le.PutUint32(z.out[end&outMask:][:4], entry>>16&0xff|entry>>24<<16)
+		}
+		end += width * int(entry>>6&3)
 		length = int(uint8(entry >> 8))
 		if length == 0 {
 			entry = z.codes.literals[buffer%(1<<literalBits)]
@@ -60,28 +73,33 @@ func (z *inflater) tableSymbols(in *inflateInput, bit, end int) (newBit, newEnd,
 
 		code := z.codes.offsets[buffer%(1<<offsetBits)]
 		extra := uint32(buffer) & (1<<(code&31) - 1) >> (code >> 8 & 31)
-		from := end - int(code>>14+extra)
+		from := end - width*int(code>>13+extra)
 		if length == slowLength || from < 0 {
 			break
 		}
 		buffer >>= code & 63
-		count -= code & 63
+		count -= code
 		entry = z.codes.literals[buffer%(1<<literalBits)]
 
 		// Copy 16 bytes at a time, and let later output overwrite the excess.
 		to := end
-		end += length
+		end += width * length
 		for to-from < 16 && to < end {
 			*(*[16]byte)(z.out[to&outMask:]) = *(*[16]byte)(z.out[from&outMask:])
 			to += to - from
 		}
 		for {
-			*(*[16]byte)(z.out[to&outMask:]) = *(*[16]byte)(z.out[from&outMask:])
-			*(*[16]byte)(z.out[to&outMask+16:]) = *(*[16]byte)(z.out[from&outMask+16:])
-			if to += 32; to >= end {
+			dst, src := (*[64]byte)(z.out[to&outMask:]), (*[64]byte)(z.out[from&outMask:])
+			*(*[16]byte)(dst[0:]) = *(*[16]byte)(src[0:])
+			*(*[16]byte)(dst[16:]) = *(*[16]byte)(src[16:])
+			if width == 2 {
+				*(*[16]byte)(dst[32:]) = *(*[16]byte)(src[32:])
+				*(*[16]byte)(dst[48:]) = *(*[16]byte)(src[48:])
+			}
+			if to += 32 * width; to >= end {
 				break
 			}
-			from += 32
+			from += 32 * width
 		}
 		if end >= z.outLimit || next >= z.inLimit {
 			length = 0
@@ -101,22 +119,22 @@ func (z *inflater) rareSymbol(in *inflateInput, bit, end, length int) (newBit, n
 		case symbol == endSymbol:
 			return r.pos, end, endOfBlock
 		case symbol >= 0 && symbol < endSymbol:
-			z.out[end] = byte(symbol)
-			return r.pos, end + 1, atLimit
+			le.PutUint16(z.out[end:], uint16(symbol))
+			return r.pos, end + z.width, atLimit
 		case base == 0:
 			return r.pos, end, badSymbol
 		}
 		length = int(base) + r.read(int(extra))
 	}
 	base, extra := matchOffset(z.codes.offsetCode.decode(&r))
-	from := end - int(base) - r.read(int(extra))
+	from := end - z.width*(int(base)+r.read(int(extra)))
 	switch {
 	case base == 0:
 		return r.pos, end, badSymbol
 	case from < 0:
 		return r.pos, end, badOffset
 	}
-	for last := end + length; end < last; {
+	for last := end + z.width*length; end < last; {
 		end += copy(z.out[end:last], z.out[from:end])
 	}
 	return r.pos, end, atLimit

@@ -27,6 +27,7 @@ type Reader interface {
 }
 
 // An Opener returns a Reader at a position. The zero Position is the start.
+// One stream may have several Readers at work at once.
 type Opener func(Position) Reader
 
 // Whole returns an Opener for stored bytes that have no framing.
@@ -83,6 +84,7 @@ type input struct {
 	src   Reader
 	buf   []byte // buf[pos:] is not consumed yet
 	pos   int
+	base  int64      // the offset of buf[0]
 	reads []pastRead // those whose bytes may still be in buf, oldest first
 	err   error      // what the Reader ended with
 }
@@ -96,11 +98,19 @@ var inputs = sync.Pool{New: func() any {
 	return &input{buf: make([]byte, 0, inputSize+inputSlack)}
 }}
 
-func newInput(src Reader) *input {
+func newInput(src Reader, offset int64) *input {
 	in := inputs.Get().(*input)
-	*in = input{src: src, buf: in.buf[:0], reads: in.reads[:0]}
+	in.reset(src, offset)
 	return in
 }
+
+// reset makes the input go on with src, whose first byte has the given offset.
+func (in *input) reset(src Reader, offset int64) {
+	*in = input{src: src, base: offset, buf: in.buf[:0], reads: in.reads[:0]}
+}
+
+// offset counts the bytes that the job has consumed.
+func (in *input) offset() int64 { return in.base + int64(in.pos) }
 
 func (in *input) release() {
 	in.src = nil
@@ -135,7 +145,7 @@ func (in *input) compact(size int) {
 	for i := range in.reads {
 		in.reads[i].index -= in.pos
 	}
-	in.pos = 0
+	in.base, in.pos = in.offset(), 0
 }
 
 func (in *input) currentRead() int {
