@@ -24,4 +24,5 @@ func widenReadAhead(string)                   {}
 func pushLimit() int64                        { return 0 }
 func refreshSize(string, uint64, int64) error { return nil }
 func isToldToQuit(uint32) bool                { return true }
+func padsShortReads(uint32) bool              { return false }
 func watchExit(int) (wait func())             { return func() {} }

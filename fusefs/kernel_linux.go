@@ -99,6 +99,14 @@ func isToldToQuit(tid uint32) bool {
 	return (mask("SigPnd")|mask("ShdPnd"))&^mask("SigBlk")&quitting != 0
 }
 
+// padsShortReads reports whether the caller is tar. GNU tar takes a short read
+// for a file that shrank, pads it with zeros and only warns (dump_regular_file
+// in create.c), so it must get the error in place of the last good bytes.
+func padsShortReads(tid uint32) bool {
+	name, _ := os.ReadFile(fmt.Sprintf("/proc/%d/comm", tid))
+	return string(name) == "tar\n" || string(name) == "gtar\n"
+}
+
 // watchExit returns a function that waits, within reason, for a process to end.
 func watchExit(pid int) (wait func()) {
 	fd, err := unix.PidfdOpen(pid, 0)

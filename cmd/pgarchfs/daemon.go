@@ -91,17 +91,12 @@ func detach(logPath string) error {
 // logPath follows from the mountpoint, so that the log of a process that died
 // can be found. It is empty if the user has no home.
 func logPath(mountpoint string) string {
-	dir := os.Getenv("XDG_STATE_HOME")
+	dir := userFolder("XDG_STATE_HOME", ".local/state")
 	if dir == "" {
-		home, err := os.UserHomeDir()
-		if err != nil {
-			return ""
-		}
-		dir = filepath.Join(home, ".local", "state")
+		return ""
 	}
 	sum := sha256.Sum256([]byte(mountpoint))
-	path, _ := filepath.Abs(filepath.Join(dir, "pgarchfs", fmt.Sprintf("%.40s-%x.log", filepath.Base(mountpoint), sum[:4])))
-	return path
+	return filepath.Join(dir, fmt.Sprintf("%.40s-%x.log", filepath.Base(mountpoint), sum[:4]))
 }
 
 func dropEmptyLog(mountpoint string) {

@@ -1,10 +1,13 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"math"
 	"os"
+	"os/user"
 	"path/filepath"
+	"strconv"
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/pflag"
@@ -33,18 +36,31 @@ func newOptions(flags *pflag.FlagSet) *options {
 
 // indexPath is absolute, or empty if there is to be no index or no place for it.
 func (o *options) indexPath() string {
-	dir := o.indexDir
+	dir := cmp.Or(o.indexDir, userFolder("XDG_CACHE_HOME", ".cache"))
 	if dir == "" {
-		cache, err := os.UserCacheDir()
-		if err != nil {
-			return ""
-		}
-		dir = filepath.Join(cache, "pgarchfs")
+		return ""
 	}
 	if dir, err := filepath.Abs(dir); err == nil && !o.noIndex {
 		return dir
 	}
 	return ""
+}
+
+// userFolder is this program's folder below one of the XDG base folders, or
+// empty if the user has no home. Under systemd, HOME is not set.
+func userFolder(variable, belowHome string) string {
+	if base := os.Getenv(variable); filepath.IsAbs(base) {
+		return filepath.Join(base, "pgarchfs")
+	}
+	home := os.Getenv("HOME")
+	if home == "" {
+		account, err := user.LookupId(strconv.Itoa(os.Getuid()))
+		if err != nil {
+			return ""
+		}
+		home = account.HomeDir
+	}
+	return filepath.Join(home, belowHome, "pgarchfs")
 }
 
 // A byteSize is a flag such as 256MiB.
