@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"os"
@@ -93,6 +94,5 @@ func toStdout(write func(io.Writer) error) error {
 		return write(os.Stdout)
 	}
 	safe := printable.NewWriter(os.Stdout)
-	defer safe.Close()
-	return write(safe)
+	return cmp.Or(write(safe), safe.Close())
 }

@@ -56,7 +56,7 @@ func listPaths(files []*tree.Node, asJSON bool) error {
 	return toStdout(func(w io.Writer) error {
 		out := bufio.NewWriterSize(w, 64<<10)
 		for _, file := range files {
-			out.Write(append(file.AppendPath(out.AvailableBuffer()), '\n'))
+			_, _ = out.Write(append(file.AppendPath(out.AvailableBuffer()), '\n')) // Flush has the error
 		}
 		return out.Flush()
 	})

@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"pgarchfs/internal/printable"
+	"pgarchfs/internal/source"
 )
 
 // Exit statuses.
@@ -59,7 +60,11 @@ func run(argv []string) int {
 		return exitInterrupted
 	case errors.Is(err, errReported):
 	case !started:
-		fmt.Fprintf(os.Stderr, "pgarchfs: %v\nRun '%s --help' for usage.\n", err, command.CommandPath())
+		message := err.Error()
+		for _, argument := range args {
+			message = strings.ReplaceAll(message, argument, source.Redact(argument))
+		}
+		fmt.Fprintf(os.Stderr, "pgarchfs: %s\nRun '%s --help' for usage.\n", message, command.CommandPath())
 		return exitUsage
 	default:
 		complain(err)

@@ -60,6 +60,9 @@ func printSQL(ctx context.Context, d *dump, names []string, withOwner bool) erro
 		fmt.Fprintln(os.Stderr, printable.Line(fmt.Sprintf("pgarchfs: the script needs %s %s, which it does not create",
 			strings.ToLower(e.Kind), e.FullName())))
 	}
+	if plan.HasLooseStatements() {
+		warn("statements outside pg_dump's entries name these tables, and are not in the script; see _dump/schema.sql")
+	}
 	keepHeapNearCache()
 	return toStdout(func(w io.Writer) error { return plan.Write(ctx, w, withOwner) })
 }

@@ -11,8 +11,9 @@ import (
 	"github.com/klauspost/compress/zstd"
 )
 
-// version goes into every key, so that the records of a program that
-// checkpoints or scans in another way are not found, and get rebuilt.
+// version goes into every key, so that another version's records are not found
+// and get rebuilt. Raise it whenever a stream's bytes or checkpoints change, or
+// what a scan finds.
 const version = "pgarchfs index 1"
 
 // A Key is a secret that names or encrypts a record.

@@ -37,10 +37,38 @@ func (p *Plan) Needs() (needs []*archive.Entry) {
 	return needs
 }
 
+// HasLooseStatements reports whether SQL that belongs to no entry, as in a file
+// edited by hand, names one of the tables. The script leaves such SQL out.
+func (p *Plan) HasLooseStatements() bool {
+	names := map[tables.Name]bool{}
+	for _, e := range p.set.Database.Entries {
+		if e.Kind == archive.KindStatements {
+			p.collectNames(withoutDrops(e.Definition), e, names)
+		}
+	}
+	for t := range p.tables {
+		if names[t.Name] || names[tables.Name{Name: t.Name.Name}] {
+			return true
+		}
+	}
+	return false
+}
+
+// withoutDrops leaves out the lines that pg_dump --clean adds.
+func withoutDrops(sql string) string {
+	var kept strings.Builder
+	for line := range strings.Lines(sql) {
+		if !strings.Contains(line, "DROP ") {
+			kept.WriteString(line)
+		}
+	}
+	return kept.String()
+}
+
 // collectNames adds the names in sql that may be of other objects.
 func (p *Plan) collectNames(sql string, e *archive.Entry, names map[tables.Name]bool) {
-	// Only old dumps, which set a search path, leave out the schema.
-	unqualified := slices.ContainsFunc(e.Settings(), func(s string) bool { return strings.HasPrefix(s, "SET search_path") })
+	// Only people and old dumps, which set a search path, leave out the schema.
+	unqualified := e.Kind == archive.KindStatements || slices.ContainsFunc(e.Settings(), func(s string) bool { return strings.HasPrefix(s, "SET search_path") })
 	for lexer := p.set.Dialect.Lex(sql); ; {
 		switch parts := lexer.Name(); {
 		case len(parts) > 1:

@@ -74,7 +74,7 @@ func (s *scanner) labelledTable(h header) relation {
 			}
 		}
 	}
-	return relation{h[0].schema, h[0].name}
+	return s.resolve([]string{h[0].name}, h[0].schema)
 }
 
 // dataEntry makes an entry for a table's rows. The header is nil if they have none.
@@ -145,7 +145,7 @@ func parseCopy(lex sqltext.Lexer) (c copyStatement, ok bool) {
 		c.option = "BINARY"
 	}
 	c.text = withoutCommands(lex.Text, lex.Dialect) + "\n"
-	if c.table = lex.Name(); c.table == nil || !skipTo(&lex, "FROM", "STDIN") {
+	if c.table = lex.Name(); c.table == nil || !lex.SkipPast("FROM", "STDIN") {
 		return c, false
 	}
 	for token := lex.Next(); token.Kind != sqltext.End && c.option == ""; token = lex.Next() {
@@ -229,7 +229,7 @@ func (s *scanner) takeInsert(p *piece, lex sqltext.Lexer) bool {
 	if name == nil {
 		return false
 	}
-	if lex.Accept("(") && !skipTo(&lex, ")") {
+	if lex.Accept("(") && !lex.SkipPast(")") {
 		return false
 	}
 	_ = lex.Accept("OVERRIDING", "SYSTEM", "VALUE") || lex.Accept("OVERRIDING", "USER", "VALUE")

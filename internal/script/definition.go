@@ -141,7 +141,7 @@ func (s *scanner) takeCreateTable(p *piece, lex sqltext.Lexer) bool {
 	d.entry.Kind, d.entry.Schema, d.entry.Name = kindTable, table.schema, table.name
 	// Lexing every column list again would double the time for a schema.
 	if strings.Contains(p.text, "PARTITION") || strings.Contains(p.text, "partition") {
-		d.entry.Partitioned = skipTo(&lex, "PARTITION", "BY")
+		d.entry.Partitioned = lex.SkipPast("PARTITION", "BY")
 	}
 	gap := p.gap
 	if d.header == nil {
@@ -165,7 +165,7 @@ func (s *scanner) takeAlter(p *piece, lex sqltext.Lexer) bool {
 		d.entry.AccessMethod = method
 		return ok
 	}
-	if !skipTo(&lex, "OWNER", "TO") {
+	if !lex.SkipPast("OWNER", "TO") {
 		return false
 	}
 	owner, ok := lastName(lex)

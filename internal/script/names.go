@@ -118,15 +118,36 @@ func (s *scanner) identify(e *Entry, h header) {
 		l.schema = ""
 	}
 	if e.Name == "" {
-		e.Kind, e.Name = l.kind, l.name
+		e.Kind, e.Name = strings.ToUpper(l.kind), l.name
 	}
 	e.Schema = cmp.Or(e.Schema, l.schema)
+	if table := tableOf(e, s.session.dialect); table != nil {
+		// A header goes stale when the file is edited by hand; psql goes by the SQL.
+		e.Schema = s.resolve(table, cmp.Or(e.Schema, defaultSchema)).schema
+	}
 	if e.Owner == "" {
 		e.Owner = s.known.role(l.owner)
 		if e.Owner == "-" && concerns(e.Kind, s.session.dialect.Lex(e.Definition), ownerlessKinds) {
 			e.Owner = ""
 		}
 	}
+}
+
+// tableOf returns the name of the table whose schema an entry shares, or nil.
+func tableOf(e *Entry, d sqltext.Dialect) []string {
+	lex := d.Lex(e.Definition)
+	switch e.Kind {
+	case "CONSTRAINT", "FK CONSTRAINT", "DEFAULT":
+		if !lex.Accept("ALTER", "TABLE") {
+			return nil
+		}
+	case "INDEX", "TRIGGER":
+		lex.SkipPast("ON")
+	default:
+		return nil
+	}
+	lex.Accept("ONLY")
+	return lex.Name()
 }
 
 // mayHideNames is a quick test that spares most entries a second lexing.
@@ -185,14 +206,14 @@ func concerns(kind string, definition sqltext.Lexer, kinds []string) bool {
 	if kind != "COMMENT" && kind != "ACL" && kind != "SECURITY LABEL" {
 		return slices.Contains(kinds, kind)
 	}
-	return skipTo(&definition, "ON") &&
+	return definition.SkipPast("ON") &&
 		slices.ContainsFunc(kinds, func(k string) bool { return definition.Accept(strings.Fields(k)...) })
 }
 
 // inSchema reports whether an entry that mentions "-" lives in a schema of that name.
 func inSchema(kind string, definition sqltext.Lexer) bool {
 	if kind == "DEFAULT ACL" {
-		return skipTo(&definition, "IN", "SCHEMA")
+		return definition.SkipPast("IN", "SCHEMA")
 	}
 	return !concerns(kind, definition, schemalessKinds)
 }

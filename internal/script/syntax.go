@@ -6,22 +6,6 @@ import (
 	"pgarchfs/internal/sqltext"
 )
 
-// skipTo moves past the given keywords outside parentheses, if they come at all.
-func skipTo(lex *sqltext.Lexer, first string, rest ...string) bool {
-	for depth := 0; ; {
-		switch token := lex.Next(); {
-		case token.Kind == sqltext.End:
-			return false
-		case depth == 0 && token.Is(first) && lex.Accept(rest...):
-			return true
-		case token.Is("("):
-			depth++
-		case token.Is(")"):
-			depth--
-		}
-	}
-}
-
 // acceptCall skips the given keywords, a function of pg_catalog and its
 // opening parenthesis, if all of them come next.
 func acceptCall(lex *sqltext.Lexer, function string, before ...string) bool {

@@ -42,7 +42,7 @@ type Token struct {
 
 // Is reports whether t is the given keyword, in any case, or symbol.
 func (t Token) Is(text string) bool {
-	return (t.Kind == Word || t.Kind == Symbol) && strings.EqualFold(t.Text, text)
+	return (t.Kind == Word || t.Kind == Symbol) && len(t.Text) == len(text) && strings.EqualFold(t.Text, text)
 }
 
 // A Lexer splits Text into tokens. A copy of a Lexer is a bookmark.
@@ -75,6 +75,23 @@ func (l *Lexer) Accept(texts ...string) bool {
 		}
 	}
 	return true
+}
+
+// SkipPast moves past the first run of the given keywords outside parentheses,
+// and reports whether there was one.
+func (l *Lexer) SkipPast(first string, rest ...string) bool {
+	for depth := 0; ; {
+		switch t := l.Next(); {
+		case t.Kind == End:
+			return false
+		case depth == 0 && t.Is(first) && l.Accept(rest...):
+			return true
+		case t.Text == "(":
+			depth++
+		case t.Text == ")":
+			depth--
+		}
+	}
 }
 
 // Scan returns the next token, comments included.

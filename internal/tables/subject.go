@@ -13,22 +13,6 @@ type reader struct {
 
 func (s *Set) read(e *archive.Entry) reader { return reader{s.Dialect.Lex(e.Definition), e.Schema} }
 
-// skipPast moves past the first of these keywords outside parentheses.
-func (r *reader) skipPast(first string, rest ...string) bool {
-	for depth := 0; ; {
-		switch t := r.Next(); {
-		case t.Kind == sqltext.End:
-			return false
-		case t.Text == "(":
-			depth++
-		case t.Text == ")":
-			depth--
-		case depth == 0 && len(t.Text) == len(first) && t.Is(first) && r.Accept(rest...):
-			return true
-		}
-	}
-}
-
 // relation reads the name of a relation, followed by so many more parts.
 func (r *reader) relation(moreParts int) Name {
 	r.Accept("ONLY")
@@ -42,7 +26,7 @@ func (r *reader) relation(moreParts int) Name {
 }
 
 func (r *reader) relationAfter(first string, rest ...string) Name {
-	if !r.skipPast(first, rest...) {
+	if !r.SkipPast(first, rest...) {
 		return Name{}
 	}
 	return r.relation(0)
@@ -75,7 +59,7 @@ func (s *Set) subject(e *archive.Entry) Name {
 // annotated reads what a comment, grant or label is on.
 func (r *reader) annotated() Name {
 	switch {
-	case !r.skipPast("ON"):
+	case !r.SkipPast("ON"):
 	case r.Accept("TABLE"), r.Accept("INDEX"), r.Accept("SEQUENCE"):
 		return r.relation(0)
 	case r.Accept("COLUMN"):
@@ -110,7 +94,7 @@ func (s *Set) sequenceTable(e *archive.Entry) Name {
 	switch {
 	case r.Accept("ALTER", "TABLE"):
 		return r.relation(0)
-	case r.skipPast("OWNED", "BY"):
+	case r.SkipPast("OWNED", "BY"):
 		return r.relation(1)
 	}
 	return Name{}
@@ -136,7 +120,7 @@ func (s *Set) partitionParent(e *archive.Entry) Name {
 		return parent
 	}
 	// Up to release 13 this follows CREATE TABLE in the same entry.
-	for r = s.read(e); r.skipPast("ALTER", "TABLE"); {
+	for r = s.read(e); r.SkipPast("ALTER", "TABLE"); {
 		if parent := r.relation(0); r.Accept("ATTACH", "PARTITION") {
 			return parent
 		}

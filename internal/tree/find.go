@@ -114,7 +114,7 @@ func (t *Tree) FindTable(name string) (*Table, error) {
 // Select returns the files that any of the patterns match, in order, or all
 // files if there are no patterns. A pattern is a table's name or a path, with
 // the wildcards of path.Match; a folder stands for all that is in it. A
-// pattern with wildcards and no slash may also match the name of a file.
+// pattern that starts with * may also match the name of a file in any folder.
 func (t *Tree) Select(patterns []string) (files []*Node, err error) {
 	if len(patterns) == 0 {
 		return appendFiles(make([]*Node, 0, t.Nodes), t.Root)
@@ -178,7 +178,7 @@ func (t *Tree) match(pattern string) (matched []*Node, err error) {
 		if err != nil {
 			return nil, err
 		}
-		hit := matches(file.Name)
+		hit := strings.HasPrefix(pattern, "*") && matches(file.Name)
 		for n := file; !hit && n != t.Root; n = n.Parent {
 			hit = matches(n.Path()) || n.Table != nil && slices.ContainsFunc(n.Table.Spellings(), matches)
 		}
