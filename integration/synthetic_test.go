@@ -44,9 +44,12 @@ func syntheticRows(seed uint64, size int) []byte {
 	random := rand.New(rand.NewPCG(seed, 0))
 	rows := make([]byte, 0, size)
 	for id := int64(1); size-len(rows) > longestRow; id++ {
+		// Rows change their look now and then, or else the zstd encoder would keep
+		// its first tables, which leaves no place for a checkpoint.
+		look := len(rows) >> 18 % 2
 		rows = append(strconv.AppendInt(rows, id, 10), '\t')
-		rows = append(strconv.AppendUint(rows, random.Uint64(), 16), "\t"+syntheticPhrase...)
-		for range random.IntN(8) {
+		rows = append(strconv.AppendUint(rows, random.Uint64()>>(32*look), 36-26*look), "\t"+syntheticPhrase...)
+		for range random.IntN(3 + 6*look) {
 			rows = append(append(rows, ' '), words[random.IntN(len(words))]...)
 		}
 		rows = append(rows, '\n')
@@ -300,7 +303,8 @@ func compressWith(codec string, content []byte) []byte {
 		frame := lz4.NewWriter(&packed)
 		w, err = frame, frame.Apply(lz4.BlockSizeOption(lz4.Block64Kb), lz4.ChecksumOption(false))
 	case "zstd":
-		w, err = zstd.NewWriter(&packed, zstd.WithEncoderCRC(false), zstd.WithWindowSize(2<<20), zstd.WithEncoderConcurrency(1))
+		// The window of level 1, since checkpoints are several windows apart.
+		w, err = zstd.NewWriter(&packed, zstd.WithEncoderCRC(false), zstd.WithWindowSize(512<<10), zstd.WithEncoderConcurrency(1))
 	}
 	if err == nil {
 		_, err = w.Write(content)
