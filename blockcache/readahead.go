@@ -67,8 +67,8 @@ func (f *File) readAhead(i int64, whole bool, now time.Time) {
 		ahead = min(ahead, 2*(t.run-1))
 	}
 	from, until := max(t.requested, t.next), t.next+ahead
-	if f.src.Slow && until-from < min(slowRun, ahead/2) {
-		return // wait until a whole run can be read at once
+	if until-from < min(slowRun, ahead/2) {
+		return // a whole run makes for one request, or one waking of a decoder
 	}
 	t.requested = f.request(from, until)
 }

@@ -14,19 +14,21 @@ func updateAdler32(sum uint32, p []byte) uint32 {
 	a, b := uint64(sum&0xffff), uint64(sum>>16)
 	for len(p) >= stride {
 		for range min(len(p), batch) / stride {
-			var even, odd, totals uint64
-			for words, i := (*[stride]byte)(p), 0; i < stride; i += 32 {
-				// A lane of totals takes both bytes of a pair, and the running
-				// total before each word: at most 510 * (0+1+...+15).
-				w0, w1 := le.Uint64(words[i:]), le.Uint64(words[i+8:])
-				w2, w3 := le.Uint64(words[i+16:]), le.Uint64(words[i+24:])
-				e0, e1, e2, e3 := w0&bytes16, w1&bytes16, w2&bytes16, w3&bytes16
-				o0, o1, o2, o3 := w0>>8&bytes16, w1>>8&bytes16, w2>>8&bytes16, w3>>8&bytes16
-				p0, p1, p2 := e0+o0, e1+o1, e2+o2
-				totals += 4*(even+odd) + 3*p0 + 2*p1 + p2
-				even += e0 + e1 + e2 + e3
-				odd += o0 + o1 + o2 + o3
+			// Whole words are summed too, carries and all: taking the odd bytes'
+			// sums out of theirs leaves those of the even bytes.
+			var words, odd, wordTotals, oddTotals uint64
+			add := func(word uint64) {
+				wordTotals, oddTotals = wordTotals+words, oddTotals+odd
+				words, odd = words+word, odd+word>>8&bytes16
 			}
+			for block, i := (*[stride]byte)(p), 0; i < stride; i += 32 {
+				add(le.Uint64(block[i:]))
+				add(le.Uint64(block[i+8:]))
+				add(le.Uint64(block[i+16:]))
+				add(le.Uint64(block[i+24:]))
+			}
+			// A lane of totals is at most 510 * (0+1+...+15).
+			even, totals := words-odd<<8, wordTotals-oddTotals<<8+oddTotals
 			// Multiplying gathers a weighted sum of the lanes at the top. A
 			// byte's weight is its distance from the end of its word.
 			b += stride*a + 8*((totals&pairs32+totals>>16&pairs32)*(1<<32|1)>>32)

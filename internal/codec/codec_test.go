@@ -118,7 +118,7 @@ func checkResumes(t *testing.T, c Codec, stored, want []byte) {
 }
 
 func TestResumingEqualsAStraightDecode(t *testing.T) {
-	data := sample(6<<20 + 12345)
+	data := sample(7<<20 + 12345)
 	checkResumes(t, None, data, data)
 	for _, e := range encoders {
 		t.Run(e.name, func(t *testing.T) {

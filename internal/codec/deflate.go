@@ -1,7 +1,7 @@
 package codec
 
 // deflateSpacing keeps packed checkpoints under 5% of the stored bytes.
-const deflateSpacing = 32 * deflateWindow
+const deflateSpacing = 64 * deflateWindow
 
 // A deflateRun drives an inflater through one DEFLATE stream for a job: it
 // writes the output, makes checkpoints, and shares the work with scouts.

@@ -25,18 +25,17 @@ type scout struct {
 	stopped atomic.Bool
 	// wanted takes the main inflater's verdict, and work then gives the legs.
 	wanted chan bool
-	work   chan []*leg
+	work   chan []leg
 }
 
-// A leg is a buffer of a scout's cells, and the state after them.
+// A leg is a full inflater of a scout's, which then goes on with another.
 type leg struct {
-	cells  []byte
-	at     Position
-	offset int64 // of at
-	block  deflateBlock
+	*inflater
+	at     Position // in the input, after the leg
+	offset int64    // of at
 }
 
-var legs = sync.Pool{New: func() any { return &leg{cells: make([]byte, 0, 2*outputSize)} }}
+func (l leg) cells() []byte { return l.out[2*deflateWindow : l.end] }
 
 // scoutTuning is a variable so that tests can make small streams split.
 var scoutTuning = struct {
@@ -46,7 +45,7 @@ var scoutTuning = struct {
 	lead int64
 	// wait makes the main inflater wait for the scout's every leg.
 	wait bool
-}{after: 512 << 10, lead: 192 << 10}
+}{after: 512 << 10, lead: 256 << 10}
 
 const (
 	// maxLegs bounds a scout's memory to 8 MiB.
@@ -95,7 +94,7 @@ func (r *deflateRun) directScout() error {
 
 // sendScout hands a slot that the caller holds to a new scout.
 func (r *deflateRun) sendScout(at Position, offset int64) {
-	s := &scout{from: offset + scoutTuning.lead, wanted: make(chan bool, 1), work: make(chan []*leg, 1)}
+	s := &scout{from: offset + scoutTuning.lead, wanted: make(chan bool, 1), work: make(chan []leg, 1)}
 	at.Skip += scoutTuning.lead
 	r.scout = s
 	explored := make(chan struct{})
@@ -124,7 +123,7 @@ func (r *deflateRun) adopt() error {
 		return nil
 	}
 	last := work[len(work)-1]
-	r.markIfDue(r.in.position(), &z.block, len(work[0].cells)/2)
+	r.markIfDue(r.in.position(), &z.block, len(work[0].cells())/2)
 	r.sendScout(last.at, last.offset)
 	r.in.reset(r.open(last.at), last.offset)
 	z.enter(last.block)
@@ -133,15 +132,14 @@ func (r *deflateRun) adopt() error {
 	defer meaningTables.Put(meanings)
 	copy(meanings[256:], z.out[:deflateWindow])
 	for i, l := range work {
-		z.end += meanings.translate(z.out[z.end:], l.cells)
+		z.end += meanings.translate(z.out[z.end:], l.cells())
 		if err := r.flush(); err != nil {
 			return err
 		}
-		if l != last {
-			r.markIfDue(l.at, &l.block, len(work[i+1].cells)/2)
+		if i+1 < len(work) {
+			r.markIfDue(l.at, &l.block, len(work[i+1].cells())/2)
 		}
-		work[i] = nil
-		legs.Put(l)
+		l.release()
 	}
 	return nil
 }
@@ -188,18 +186,18 @@ func (s *scout) run(open Opener, at Position, slots <-chan struct{}, explored ch
 		}
 	}
 	for _, l := range work {
-		legs.Put(l)
+		l.release()
 	}
 	<-slots
 }
 
-func (s *scout) explore(open Opener, at Position) (work []*leg) {
+func (s *scout) explore(open Opener, at Position) (work []leg) {
 	if s.stopped.Load() {
 		return nil
 	}
 	z := newInflater(newInput(open(at), s.from), 2)
-	defer z.release()
 	defer z.in.release()
+	defer func() { z.release() }()
 	if !z.findBlock() {
 		return nil
 	}
@@ -214,11 +212,11 @@ func (s *scout) explore(open Opener, at Position) (work []*leg) {
 				return work
 			}
 		}
-		l := legs.Get().(*leg)
-		l.cells = append(l.cells[:0], z.out[2*deflateWindow:z.end]...)
-		l.at, l.offset, l.block = z.in.position(), z.in.offset(), z.block
-		work = append(work, l)
-		z.slide()
+		work = append(work, leg{z, z.in.position(), z.in.offset()})
+		next := newInflater(z.in, 2)
+		next.codes, next.block = z.codes, z.block
+		next.end = copy(next.out[:], z.out[z.end-2*deflateWindow:z.end])
+		z = next
 	}
 	return work
 }
@@ -244,12 +242,11 @@ func (z *inflater) findBlock() bool {
 // hasWholeLengthCode is a quick test that nearly all false headers fail: the
 // code in which a header's lengths are written must have no gaps.
 func hasWholeLengthCode(buf []byte, header int) bool {
-	count := (&bitReader{buf, header + 13}).read(4) + 4
-	lengths := le.Uint64(buf[(header+17)/8:]) >> ((header + 17) % 8) & (1<<(3*count) - 1)
-	space := 0
-	for shift := 0; shift < 60; shift += 12 {
-		space += int(codeSpace[lengths>>shift%(1<<12)])
-	}
+	count := le.Uint32(buf[(header+13)>>3:])>>((header+13)&7)&15 + 4
+	lengths := le.Uint64(buf[(header+17)>>3:]) >> ((header + 17) & 7) & (1<<(3*count) - 1)
+	const four = 1<<12 - 1
+	space := codeSpace[lengths&four] + codeSpace[lengths>>12&four] + codeSpace[lengths>>24&four] +
+		codeSpace[lengths>>36&four] + codeSpace[lengths>>48&four]
 	return space == 1<<7
 }
 

@@ -74,7 +74,7 @@ func TestScoutsDoMostOfTheWork(t *testing.T) {
 func TestScoutsAreNotMisled(t *testing.T) {
 	eagerScouts(t, 5000)
 	decoy := flushed(t, sample(4<<20), 30_000)
-	data := slices.Concat(sample(1<<20), decoy, sample(2<<20))
+	data := slices.Concat(sample(1<<20), decoy, sample(4<<20))
 	checkResumes(t, Zlib, encoders[1].encode(t, data), data)
 	checkResumes(t, Zlib, encoders[2].encode(t, data), data)
 }

@@ -34,13 +34,13 @@ var zstdDecoders = sync.Pool{New: func() any {
 	return d
 }}
 
-// runZstd decodes the frame in r to w, as if window had come before it.
-func runZstd(w io.Writer, r io.Reader, window []byte) error {
+// runZstd decodes the frame in r to w. A dictionary stands for earlier output.
+func runZstd(w io.Writer, r io.Reader, dictionary []byte) error {
 	d := zstdDecoders.Get().(*zstd.Decoder)
 	defer zstdDecoders.Put(d)
 	history := zstd.WithDecoderDictDelete()
-	if len(window) > 0 {
-		history = zstd.WithDecoderDictRaw(0, window)
+	if len(dictionary) > 0 {
+		history = zstd.WithDecoderDictRaw(0, dictionary)
 	}
 	if err := d.ResetWithOptions(r, history); err != nil {
 		return err
@@ -56,8 +56,9 @@ func decodeZstd(j *job) error {
 			return errBadCheckpoint
 		}
 		f := &zstdFrame{job: j, windowByte: j.resume[0], hasChecksum: j.resume[1] != 0, resumed: true}
-		f.unread = bareZstdHeader(f.windowByte)
-		if err := f.decode(j.resume[zstdStateLen:]); err != nil {
+		f.unread, f.window = bareZstdHeader(f.windowByte), j.resume[zstdStateLen:]
+		f.replayed, j.resume = len(f.window), []byte{} // the window can go once it is fed
+		if err := f.decode(); err != nil {
 			return err
 		}
 	}
@@ -69,7 +70,7 @@ func decodeZstd(j *job) error {
 		if err := f.readHeader(); err != nil {
 			return err
 		}
-		return f.decode(nil)
+		return f.decode()
 	})
 }
 
@@ -81,10 +82,15 @@ type zstdFrame struct {
 	windowByte  byte
 	hasChecksum bool
 	resumed     bool
-	unread      []byte      // of the header or block being fed
-	fedLast     bool        // unread is the last block
-	marker      *zstdMarker // nil if no checkpoints are to be made
-	err         error       // of the input or the writer, as opposed to the library
+	// A resumed frame starts with its window as stored blocks, whose output is
+	// dropped. As a dictionary it would take the decoder off its fast path.
+	window   []byte
+	replayed int
+	stored   []byte      // the content of such a block, which follows unread
+	unread   []byte      // of the header or block being fed
+	fedLast  bool        // unread is the last block
+	marker   *zstdMarker // nil if no checkpoints are to be made
+	err      error       // of the input or the writer, as opposed to the library
 }
 
 func (f *zstdFrame) readHeader() (err error) {
@@ -109,8 +115,8 @@ func (f *zstdFrame) readHeader() (err error) {
 	return err
 }
 
-func (f *zstdFrame) decode(window []byte) error {
-	err := runZstd(f, f, window)
+func (f *zstdFrame) decode() error {
+	err := runZstd(f, f, nil)
 	switch {
 	case f.err != nil:
 		return f.err
@@ -124,10 +130,19 @@ func (f *zstdFrame) decode(window []byte) error {
 
 // Read feeds the decoder.
 func (f *zstdFrame) Read(p []byte) (int, error) {
-	if len(f.unread) == 0 {
-		if f.fedLast {
-			return 0, io.EOF
+	switch {
+	case len(f.unread) > 0:
+	case f.stored != nil:
+		f.unread, f.stored = f.stored, nil
+	case len(f.window) > 0:
+		n := min(len(f.window), maxZstdBlock)
+		f.unread, f.stored = le.AppendUint32(nil, uint32(n)<<3)[:3], f.window[:n]
+		if f.window = f.window[n:]; len(f.window) == 0 {
+			f.window = nil
 		}
+	case f.fedLast:
+		return 0, io.EOF
+	default:
 		if f.err = f.nextBlock(); f.err != nil {
 			return 0, f.err
 		}
@@ -170,6 +185,10 @@ func (f *zstdFrame) nextBlock() error {
 
 // Write takes the decoder's output, a block at a time.
 func (f *zstdFrame) Write(p []byte) (int, error) {
+	if f.replayed > 0 {
+		f.replayed -= len(p)
+		return len(p), nil
+	}
 	if f.marker != nil {
 		f.marker.afterBlock(p)
 	}

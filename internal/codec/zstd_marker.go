@@ -2,7 +2,6 @@ package codec
 
 import (
 	"bytes"
-	"slices"
 
 	"pgarchfs/internal/stream"
 )
@@ -25,12 +24,11 @@ const (
 type zstdMarker struct {
 	frame      *zstdFrame
 	windowSize int
-	// ring holds the last output, oldest byte at wrap, but only from a window
-	// before the next checkpoint is due.
-	ring []byte
-	wrap int
-	// candidate holds if the decoder's next output equals trial.
-	candidate stream.Checkpoint
+	// recent is the last output, but only from a window before the next
+	// checkpoint is due. It becomes that checkpoint's state.
+	recent []byte
+	// The block at candidate holds if the decoder's next output equals trial.
+	candidate Position
 	trial     bytes.Buffer
 	onTrial   bool
 }
@@ -39,41 +37,45 @@ func (m *zstdMarker) spacing() int64 {
 	return max(storedSpacing, zstdWindowsApart*int64(m.windowSize))
 }
 
+// stateLen counts a position and what follows it in a checkpoint.
+func (m *zstdMarker) stateLen() int { return positionLen + zstdStateLen + m.windowSize }
+
 func (m *zstdMarker) beforeBlock(block []byte, compressed bool) {
 	f := m.frame
 	m.onTrial = false
-	if !compressed || len(m.ring) < m.windowSize || !f.due(m.spacing()) || !bringsOwnTables(block[3:]) {
+	if !compressed || len(m.recent) < m.stateLen() || !f.due(m.spacing()) || !bringsOwnTables(block[3:]) {
 		return
 	}
-	head := []byte{f.windowByte, 0}
-	if f.hasChecksum {
-		head[1] = 1
-	}
-	state := append(m.candidate.State[:0], f.in.position().prefix(head)...)
-	state = append(append(slices.Grow(state, len(m.ring)), m.ring[m.wrap:]...), m.ring[:m.wrap]...)
-	m.candidate = stream.Checkpoint{Offset: f.offset, State: state}
-
 	frame := append(bareZstdHeader(f.windowByte), block...)
 	frame[len(frame)-len(block)] |= 1 // the last block
 	m.trial.Reset()
-	m.onTrial = runZstd(&m.trial, bytes.NewReader(frame), state[len(state)-len(m.ring):]) == nil
+	m.candidate = f.in.position()
+	m.onTrial = runZstd(&m.trial, bytes.NewReader(frame), m.recent[len(m.recent)-m.windowSize:]) == nil
 }
 
 func (m *zstdMarker) afterBlock(output []byte) {
+	f := m.frame
 	if m.onTrial && bytes.Equal(output, m.trial.Bytes()) {
-		m.frame.report(m.candidate)
-		m.candidate, m.ring, m.wrap = stream.Checkpoint{}, m.ring[:0], 0
+		head := []byte{f.windowByte, 0}
+		if f.hasChecksum {
+			head[1] = 1
+		}
+		state := m.recent[len(m.recent)-m.stateLen():]
+		copy(state, m.candidate.prefix(head))
+		f.report(stream.Checkpoint{Offset: f.offset, State: state})
+		m.recent = nil
 	}
 	m.onTrial = false
-	if !m.frame.due(m.spacing() - int64(m.windowSize) - int64(len(output))) {
+	if !f.due(m.spacing() - int64(m.stateLen()+len(output))) {
 		return
 	}
-	fits := min(len(output), m.windowSize-len(m.ring))
-	m.ring = append(slices.Grow(m.ring, m.windowSize-len(m.ring)), output[:fits]...)
-	for output = output[fits:]; len(output) > 0; {
-		n := copy(m.ring[m.wrap:], output)
-		m.wrap, output = (m.wrap+n)%len(m.ring), output[n:]
+	if m.recent == nil {
+		m.recent = make([]byte, 0, m.stateLen()+m.windowSize/4+2*maxZstdBlock)
 	}
+	if len(m.recent)+len(output) > cap(m.recent) {
+		m.recent = append(m.recent[:0], m.recent[len(m.recent)-m.stateLen():]...)
+	}
+	m.recent = append(m.recent, output...)
 }
 
 // bareZstdHeader starts a frame that states neither size nor checksum.

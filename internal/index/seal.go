@@ -8,6 +8,7 @@ import (
 	"encoding/binary"
 	"sync"
 
+	"github.com/klauspost/compress/s2"
 	"github.com/klauspost/compress/zstd"
 )
 
@@ -38,10 +39,25 @@ func newSealer(k Key) sealer {
 	return sealer{must(cipher.NewGCMWithRandomNonce(must(aes.NewCipher(k[:]))))}
 }
 
+// Tags for how a piece is compressed.
+const (
+	withS2 = iota
+	withZstd
+)
+
+// largePiece is where size starts to matter more than speed. Below it are the
+// windows of gzip and lz4, and above it those of zstd.
+const largePiece = 128 << 10
+
 func (s sealer) seal(label int64, plain []byte) []byte {
-	packer := packers.Get().(*zstd.Encoder)
-	defer packers.Put(packer)
-	packed := packer.EncodeAll(plain, make([]byte, 0, len(plain)/3+256))
+	var packed []byte
+	if len(plain) < largePiece {
+		packed = append(s2.Encode(nil, plain), withS2)
+	} else {
+		packer := packers.Get().(*zstd.Encoder)
+		defer packers.Put(packer)
+		packed = append(packer.EncodeAll(plain, make([]byte, 0, len(plain)/3)), withZstd)
+	}
 	return s.aead.Seal(packed[:0], nil, packed, binary.AppendVarint(nil, label))
 }
 
@@ -49,6 +65,10 @@ func (s sealer) open(label int64, sealed []byte) ([]byte, error) {
 	packed, err := s.aead.Open(sealed[:0], nil, sealed, binary.AppendVarint(nil, label))
 	if err != nil {
 		return nil, err
+	}
+	packed, tag := packed[:len(packed)-1], packed[len(packed)-1]
+	if tag == withS2 {
+		return s2.Decode(nil, packed)
 	}
 	return unpacker().DecodeAll(packed, nil)
 }
