@@ -186,6 +186,13 @@ func TestZstdWindowLimit(t *testing.T) {
 }
 
 func TestAdler32(t *testing.T) {
+	checkAdler32(t)
+	defer func(chosen func([]byte) (uint64, uint64)) { sumBatch = chosen }(sumBatch)
+	sumBatch = sumBatchInLanes
+	checkAdler32(t)
+}
+
+func checkAdler32(t *testing.T) {
 	for _, data := range [][]byte{sample(3 << 20), bytes.Repeat([]byte{0xff}, 3<<20)} {
 		for _, split := range []int{0, 1, 127, 128, 129, 1<<20 + 5} {
 			if got, want := updateAdler32(updateAdler32(1, data[:split]), data[split:]), adler32.Checksum(data); got != want {

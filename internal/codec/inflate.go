@@ -19,10 +19,10 @@ const (
 // An inflater decodes DEFLATE (RFC 1951). It exists because the libraries'
 // inflaters are under half as fast, and gzip is pg_dump's default.
 type inflater struct {
-	codes codeTables
 	// out[:end] is history, in cells of width bytes. Only a scout's are wider than 1.
 	out        [2 * (outputSize + maxStep)]byte
 	end, width int
+	codes      codeTables
 	// The limits of the symbol loop, which has no registers left for them.
 	inLimit, outLimit int
 	in                *input

@@ -59,7 +59,7 @@ func tableSymbols[Cell uint8 | uint16](z *inflater, in *inflateInput, bit, end i
 		if width == 1 {
 			le.PutUint16(z.out[end&outMask:][:2], uint16(entry>>16))
 		} else {
-			le.PutUint32(z.out[end&outMask:][:4], entry>>16&0xff|entry>>24<<16)
+			le.PutUint32(z.out[end&outMask:][:4], (entry>>16|entry>>16<<8)&0x00ff00ff)
 		}
 		end += width * int(entry>>6&3)
 		length = int(uint8(entry >> 8))

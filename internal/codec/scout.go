@@ -41,11 +41,12 @@ func (l leg) cells() []byte { return l.out[2*deflateWindow : l.end] }
 var scoutTuning = struct {
 	// after spares short streams, and readers who want only the start.
 	after int64
-	// lead is the input that the main inflater does itself between scouts.
-	lead int64
+	// lead is about the output that the main inflater makes itself between
+	// scouts, and minLead the least input.
+	lead, minLead int64
 	// wait makes the main inflater wait for the scout's every leg.
 	wait bool
-}{after: 512 << 10, lead: 256 << 10}
+}{after: 512 << 10, lead: 3 << 20, minLead: 64 << 10}
 
 const (
 	// maxLegs bounds a scout's memory to 8 MiB.
@@ -86,7 +87,7 @@ func (r *deflateRun) directScout() error {
 		}
 	case s != nil && r.z.bitOffset() > max(8*s.from, s.start.Load()):
 		r.dismissScout()
-		r.scoutPause = min(2*r.scoutPause+scoutTuning.lead, maxScoutPause)
+		r.scoutPause = min(2*r.scoutPause+scoutTuning.minLead, maxScoutPause)
 		r.scoutAfter = r.in.offset() + r.scoutPause
 	}
 	return nil
@@ -94,8 +95,10 @@ func (r *deflateRun) directScout() error {
 
 // sendScout hands a slot that the caller holds to a new scout.
 func (r *deflateRun) sendScout(at Position, offset int64) {
-	s := &scout{from: offset + scoutTuning.lead, wanted: make(chan bool, 1), work: make(chan []leg, 1)}
-	at.Skip += scoutTuning.lead
+	lead := max(scoutTuning.minLead, int64(float64(scoutTuning.lead)*float64(r.in.offset())/float64(r.offset+1)))
+	lead = min(lead, scoutTuning.lead)
+	s := &scout{from: offset + lead, wanted: make(chan bool, 1), work: make(chan []leg, 1)}
+	at.Skip += lead
 	r.scout = s
 	explored := make(chan struct{})
 	go s.run(r.open, at, scoutSlots(), explored)

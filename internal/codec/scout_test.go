@@ -18,7 +18,7 @@ import (
 func eagerScouts(t testing.TB, lead int64) {
 	tuning, slots := scoutTuning, scoutSlots
 	t.Cleanup(func() { scoutTuning, scoutSlots = tuning, slots })
-	scoutTuning.after, scoutTuning.lead, scoutTuning.wait = 1, lead, true
+	scoutTuning.after, scoutTuning.lead, scoutTuning.minLead, scoutTuning.wait = 1, lead, lead, true
 	many := make(chan struct{}, 64)
 	scoutSlots = func() chan struct{} { return many }
 }
