@@ -45,17 +45,38 @@ func (f *File) Copy(ctx context.Context, w io.Writer) (written int64, err error)
 	var writeErr error
 	err = f.visit(ctx, 0, math.MaxInt64, func(b *block, piece []byte) error {
 		defer f.cache.release(b, len(piece))
-		if writeErr = ctx.Err(); writeErr == nil {
-			var n int
-			n, writeErr = w.Write(piece)
-			written += int64(n)
-		}
+		var n int
+		n, writeErr = contextWriter{ctx, w}.Write(piece)
+		written += int64(n)
 		return writeErr
 	})
 	if err == io.EOF && writeErr == nil { //nolint:errorlint // damage may wrap an EOF
 		err = nil
 	}
 	return written, err
+}
+
+// CopyOnce is Copy for a caller that will not read the file again. If there is
+// no index to use or to fill, it leaves out the cache and runs the stream
+// itself, so w also gets the last bytes before an ErrCorrupt.
+func (f *File) CopyOnce(ctx context.Context, w io.Writer) error {
+	if f.src.Index != nil || f.src.Stream == nil {
+		_, err := f.Copy(ctx, w)
+		return err
+	}
+	return f.src.Stream(Checkpoint{}, contextWriter{ctx, w}, nil)
+}
+
+type contextWriter struct {
+	ctx context.Context
+	w   io.Writer
+}
+
+func (c contextWriter) Write(p []byte) (int, error) {
+	if err := c.ctx.Err(); err != nil {
+		return 0, err
+	}
+	return c.w.Write(p)
 }
 
 // A Loan is bytes of a file, in the cache's own buffers.

@@ -48,7 +48,17 @@ func (d *dump) close() error {
 
 // keepHeapNearCache is for commands that read data. Most of their heap is the
 // cache, which the default setting would let garbage double.
-func keepHeapNearCache() { debug.SetGCPercent(25) }
+func keepHeapNearCache() {
+	if ballast == nil {
+		ballast = make([]byte, 256<<20)
+	}
+	debug.SetGCPercent(12)
+}
+
+// ballast is never touched, so it takes no memory. It keeps the collector from
+// running all the time while the heap is small. A memory limit would do that
+// too, but would thrash on a dump that needs more, such as one with a huge TOC.
+var ballast []byte
 
 func interruptible() (context.Context, context.CancelFunc) {
 	return signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)

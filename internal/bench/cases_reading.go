@@ -6,6 +6,8 @@ import (
 )
 
 func largestTable(name string, form func(string) dump) []comparison {
+	const bare = catTable + ` --no-index`
+	catTargets := perCodec{3, 1.5, 2.5, 3}
 	indexedGrep := side{index: makeIndex, run: firstGrep.run, check: fileDigest}
 	restore := side{
 		label: "`pg_restore -f /dev/null`",
@@ -15,7 +17,8 @@ func largestTable(name string, form func(string) dump) []comparison {
 	return slices.Concat(
 		eachCodec(comparison{name: name + "/first-grep", ours: firstGrep, peer: restoreGrep}, form, faster, firstGrepTargets),
 		eachCodec(comparison{name: name + "/indexed-grep", ours: indexedGrep, peer: restoreGrep}, form, faster, perCodec{3.5, 2, 2, 2}),
-		eachCodec(comparison{name: name + "/cat", ours: firstCat, peer: restore}, form, faster, perCodec{3, 1.5, 2.5, 3}),
+		eachCodec(comparison{name: name + "/cat", ours: side{run: timed(bare + discard), check: bare + digest}, peer: restore}, form, faster, catTargets),
+		eachCodec(comparison{name: name + "/cat-and-index", ours: firstCat, peer: restore}, form, faster, catTargets),
 	)
 }
 

@@ -86,7 +86,7 @@ func writeRows(ctx context.Context, out *bufio.Writer, e *archive.Entry) error {
 		return err
 	}
 	out.WriteString(e.Copy)
-	_, err = content.Copy(ctx, out)
+	err = content.CopyOnce(ctx, out)
 	if e.Copy == "" {
 		return err
 	}

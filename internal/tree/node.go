@@ -42,7 +42,7 @@ func (n *Node) Text() string {
 	return n.text()
 }
 
-// Copy writes a file's content to w.
+// Copy writes a file's content to w, for a caller that will not read it again.
 func (n *Node) Copy(ctx context.Context, w io.Writer) error {
 	if n.Data == nil {
 		_, err := io.WriteString(w, n.Text())
@@ -50,7 +50,7 @@ func (n *Node) Copy(ctx context.Context, w io.Writer) error {
 	}
 	f, err := n.Data.Open()
 	if err == nil {
-		_, err = f.Copy(ctx, w)
+		err = f.CopyOnce(ctx, w)
 	}
 	return err
 }
