@@ -52,6 +52,9 @@ func (a *Archive) newContent(name string, s stored, err error) (*Content, error)
 	case err != nil:
 		return nil, c.explain(err)
 	}
+	if cached := s.file.cached; cached != nil && s.exact {
+		cached.MarkPart(s.file.cachedAt+s.start, s.length)
+	}
 	src := blockcache.Source{Name: name, ID: c.id(), Secret: s.file.secret, Progress: c.progress}
 	if direct {
 		src.At, src.Size = contentReader{c}, size

@@ -28,6 +28,9 @@ type file struct {
 	id string
 	// secret is made of these bytes, if the index's own secret is not.
 	secret func() ([]byte, error)
+	// cached, if not nil, holds these bytes from cachedAt on.
+	cached   *blockcache.File
+	cachedAt int64
 }
 
 func knownSize(n int64) func() (int64, error) { return func() (int64, error) { return n, nil } }
@@ -37,7 +40,8 @@ func (a *Archive) fromSource(f source.File, name string) file {
 	info := f.Info()
 	result := file{ReaderAt: f, name: name, size: knownSize(info.Size), id: info.Version}
 	if info.Remote {
-		result.ReaderAt = a.cache.Open(blockcache.Source{Name: info.Name, At: f, Size: info.Size, Slow: true})
+		result.cached = a.cache.Open(blockcache.Source{Name: info.Name, At: f, Size: info.Size, Slow: true})
+		result.ReaderAt = result.cached
 	}
 	return result
 }
@@ -100,6 +104,7 @@ func (f file) from(n int64) file {
 		return f
 	}
 	rest := f
+	rest.cachedAt += n
 	rest.ReaderAt, rest.id = io.NewSectionReader(f, n, 1<<62), f.childID(fmt.Sprint(n))
 	rest.size = func() (int64, error) {
 		size, err := f.size()
@@ -111,7 +116,7 @@ func (f file) from(n int64) file {
 // section returns length bytes of f, which are known to have been there.
 func (f file) section(name string, off, length int64) file {
 	return file{
-		ReaderAt: &promised{f, off, length}, name: name, secret: f.secret,
+		ReaderAt: &promised{f, off, length}, name: name, secret: f.secret, cached: f.cached, cachedAt: f.cachedAt + off,
 		id: f.childID(fmt.Sprintf("%d+%d", off, length)),
 		size: func() (int64, error) {
 			size, err := f.size()
@@ -155,7 +160,7 @@ func (a *Archive) derive(f file, how string, over func(io.ReaderAt) stream.Strea
 		summary, err := derived.Summarize(context.Background())
 		return summary.Size, err
 	}
-	return file{ReaderAt: derived, name: f.name, size: size, id: f.childID(how), secret: f.secret}
+	return file{ReaderAt: derived, cached: derived, name: f.name, size: size, id: f.childID(how), secret: f.secret}
 }
 
 func (a *Archive) indexed(s blockcache.Source) blockcache.Source {

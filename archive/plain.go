@@ -150,7 +150,7 @@ func tablesLeftWithoutRows(entries []*Entry) (lost []*Entry) {
 }
 
 func (l plainLayout) rows(e *Entry) (stored, error) {
-	var s stored
+	s := stored{exact: true}
 	var sections []file
 	damage := errPlainCut
 	for _, part := range l.parts[e] {

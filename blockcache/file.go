@@ -46,6 +46,7 @@ type File struct {
 	blocks   map[int64]*block
 	decoders []*decoder
 	pass     *decoder // the one of them that makes the first pass, or nil
+	parts    []span   // that MarkPart was told of, in order
 	hashes   []uint64 // of the blocks that the first pass has reached
 	summary  Summary  // of those blocks
 	sized    bool     // summary.Size is final

@@ -2,6 +2,8 @@ package blockcache
 
 import (
 	"math"
+	"slices"
+	"sort"
 	"time"
 )
 
@@ -58,8 +60,11 @@ func (f *File) readAhead(i int64, whole bool, now time.Time) {
 	t.next = i + 1
 	t.run++
 	ahead := min(f.usefulAhead(), f.cache.budget/2/BlockSize/active)
+	part, inPart := f.partAt(i)
 	switch {
 	case whole:
+	case f.src.Slow && inPart:
+		ahead = min(ahead, slowRun*t.run)
 	case f.src.Slow:
 		// Round trips are dear, but so is fetching far past a small table.
 		ahead = min(ahead, 6*(t.run-2))
@@ -70,7 +75,33 @@ func (f *File) readAhead(i int64, whole bool, now time.Time) {
 	if until-from < min(slowRun, ahead/2) {
 		return // a whole run makes for one request, or one waking of a decoder
 	}
+	if inPart {
+		until = min(until, part.until)
+	}
 	t.requested = f.request(from, until)
+}
+
+// MarkPart says that a range of the file tends to be read from start to end,
+// and no further. Read-ahead is bolder within it, and stops at its end.
+func (f *File) MarkPart(off, length int64) {
+	if length < 2*BlockSize {
+		return
+	}
+	f.cache.mu.Lock()
+	defer f.cache.mu.Unlock()
+	part := span{off / BlockSize, (off + length + BlockSize - 1) / BlockSize}
+	f.parts = slices.Insert(f.parts, f.partsUpTo(part.from), part)
+}
+
+func (f *File) partsUpTo(i int64) int {
+	return sort.Search(len(f.parts), func(n int) bool { return f.parts[n].from > i })
+}
+
+func (f *File) partAt(i int64) (part span, ok bool) {
+	if n := f.partsUpTo(i); n > 0 && i < f.parts[n-1].until {
+		return f.parts[n-1], true
+	}
+	return span{}, false
 }
 
 // usefulAhead is how many blocks ahead of a reader keep all cores, or the

@@ -35,7 +35,8 @@ func (f *File) decode(i int64, waiting bool) bool {
 	if !waiting && (running >= c.parallel || c.decoders.Len()-c.parked >= 2*c.parallel) {
 		return false
 	}
-	f.start(from, false).extend(i+1, keep)
+	// A lone read keeps only its own block, as fresh memory costs more than decoding.
+	f.start(from, false).extend(i+1, span{i, i + 1})
 	return true
 }
 

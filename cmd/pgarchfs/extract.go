@@ -49,9 +49,11 @@ func extract(ctx context.Context, d *dump, dir string, patterns []string, force 
 	}
 	defer root.Close()
 	x := extraction{root, force}
-	for _, file := range files {
-		if err := x.mayWrite(root, file.Path()); err != nil {
-			return fmt.Errorf("%s: %w", filepath.Join(dir, file.Path()), err)
+	if present, _ := os.ReadDir(dir); len(present) > 0 {
+		for _, file := range files {
+			if err := x.mayWrite(root, file.Path()); err != nil {
+				return fmt.Errorf("%s: %w", filepath.Join(dir, file.Path()), err)
+			}
 		}
 	}
 
@@ -90,12 +92,18 @@ func (x extraction) mayWrite(dir *os.Root, name string) error {
 	}
 }
 
-func (x extraction) write(ctx context.Context, file *tree.Node) error {
-	folder := filepath.Dir(file.Path())
-	if err := x.root.MkdirAll(folder, 0o700); err != nil {
-		return err
+func (x extraction) openFolder(path string) (*os.Root, error) {
+	if dir, err := x.root.OpenRoot(path); !errors.Is(err, fs.ErrNotExist) {
+		return dir, err
 	}
-	dir, err := x.root.OpenRoot(folder)
+	if err := x.root.MkdirAll(path, 0o700); err != nil {
+		return nil, err
+	}
+	return x.root.OpenRoot(path)
+}
+
+func (x extraction) write(ctx context.Context, file *tree.Node) error {
+	dir, err := x.openFolder(filepath.Dir(file.Path()))
 	if err != nil {
 		return err
 	}
