@@ -99,6 +99,9 @@ func (c *contestant) runOnce(ctx context.Context, first bool) error {
 	const (
 		emptyIndex = `rm -rf "$INDEX"; mkdir -pm 700 "$INDEX" "$MNT"`
 		warmCache  = `find "$DUMP" -type f -exec cat {} + >/dev/null`
+		// A virtual machine may hand freed memory back to its host, and then take
+		// a second per gigabyte to touch it again. That is no cost of either side.
+		warmMemory = `dd if=/dev/zero of=/dev/null bs=1500M count=1 status=none`
 	)
 	w := c.workspace
 	if first || c.index == "" {
@@ -109,7 +112,7 @@ func (c *contestant) runOnce(ctx context.Context, first bool) error {
 			return err
 		}
 	}
-	if _, err := w.run(ctx, c.before); err != nil {
+	if _, err := w.run(ctx, lines(c.before, warmMemory)); err != nil {
 		return err
 	}
 	s, err := c.run(ctx, w)
