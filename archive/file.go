@@ -78,7 +78,7 @@ func readFull(r io.ReaderAt, p []byte, off int64) (int, error) {
 }
 
 // isEnd reports whether a read stopped where the bytes do, rightly or not.
-func isEnd(err error) bool { return err == io.EOF || errors.Is(err, ErrCut) } //nolint:errorlint // ReaderAt returns a bare EOF
+func isEnd(err error) bool { return err == io.EOF || errors.Is(err, ErrCut) }
 
 // head returns up to n bytes from the start.
 func (f file) head(n int) ([]byte, error) {

@@ -50,7 +50,7 @@ func (f *File) Copy(ctx context.Context, w io.Writer) (written int64, err error)
 		written += int64(n)
 		return writeErr
 	})
-	if err == io.EOF && writeErr == nil { //nolint:errorlint // damage may wrap an EOF
+	if err == io.EOF && writeErr == nil {
 		err = nil
 	}
 	return written, err

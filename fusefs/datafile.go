@@ -128,11 +128,11 @@ func (f *dataFile) read(cancel <-chan struct{}, in *fuse.ReadIn) (fuse.ReadResul
 	// to any other tells the kernel that the file ends there.
 	direct := in.ReadFlags&fuse.READ_LOCKOWNER != 0
 	switch {
-	case err == io.EOF && direct: //nolint:errorlint // damage may wrap an EOF
+	case err == io.EOF && direct:
 		err = nil
 	case errors.Is(err, blockcache.ErrCut) && direct && loan.Len > 0 && !padsShortReads(in.Pid):
 		err = nil // the next read meets it
-	case err == io.EOF: //nolint:errorlint // likewise
+	case err == io.EOF:
 		err = f.settleSize()
 	case errors.Is(err, blockcache.ErrCorrupt):
 		go f.noteDamage(err)

@@ -78,12 +78,16 @@ func (o *options) withDump(work func(ctx context.Context, d *dump, args []string
 		defer d.close() //nolint:errcheck // an index that is not stored only costs time
 		ctx, stop := interruptible()
 		defer stop()
-		done := make(chan error, 1)
-		go func() { done <- work(ctx, d, args[1:]) }()
+		var result error
+		done := make(chan struct{})
+		go func() {
+			defer close(done)
+			result = work(ctx, d, args[1:])
+		}()
 		select {
-		case err := <-done:
+		case <-done:
 			if ctx.Err() == nil {
-				return err
+				return result
 			}
 		case <-ctx.Done():
 			select {

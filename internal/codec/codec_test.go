@@ -144,7 +144,7 @@ func TestEveryCutGivesAPrefixAndAnError(t *testing.T) {
 	data := sample(3000)
 	for _, e := range encoders {
 		stored := e.encode(t, data)
-		for n := range len(stored) {
+		for n := range stored {
 			got, err := decode(e.codec, stored[:n])
 			if !errors.Is(err, stream.ErrCut) || !bytes.HasPrefix(data, got) {
 				t.Fatalf("%s cut at %d: got %d bytes and error %v", e.name, n, len(got), err)

@@ -111,12 +111,12 @@ func (r *renderer) render(e *archive.Entry) string {
 	if r.settings == nil {
 		r.settings = map[string]string{}
 	}
-	changed := ""
+	var changed []string
 	for _, setting := range e.Settings() {
 		if name, _, _ := strings.Cut(setting, "="); r.settings[name] != setting {
 			r.settings[name] = setting
-			changed += setting
+			changed = append(changed, setting)
 		}
 	}
-	return "\n" + changed + sql
+	return "\n" + strings.Join(changed, "") + sql
 }

@@ -81,7 +81,7 @@ type conversion struct {
 func (c *conversion) run(src io.ReaderAt) error {
 	for {
 		switch readErr := c.in.readFrom(src); {
-		case readErr == io.EOF: //nolint:errorlint // An error that wraps io.EOF is a failure.
+		case readErr == io.EOF:
 			return c.in.finish()
 		case readErr != nil:
 			// Corruption outranks a bad row, as it puts the good ones in doubt.

@@ -136,7 +136,7 @@ func (b *watchedBody) Read(p []byte) (int, error) {
 	b.timer.Reset(b.stall)
 	n, err := b.body.Read(p)
 	b.timer.Stop()
-	if err != nil && err != io.EOF { //nolint:errorlint // An error that wraps io.EOF is not a clean end.
+	if err != nil && err != io.EOF {
 		err = b.explain(err)
 	}
 	return n, err

@@ -30,7 +30,7 @@ func Spool(name string, r io.Reader) (File, error) {
 			return nil, spoolError(name, dir, err)
 		}
 		f.info.Size += int64(n)
-		if readErr == io.EOF { //nolint:errorlint // An error that wraps io.EOF is not a clean end.
+		if readErr == io.EOF {
 			return f, nil
 		}
 		if readErr != nil {
