@@ -32,6 +32,8 @@ type stored struct {
 	// decode, if not nil, stands in for framing and codec.
 	decode stream.Stream
 	ending ending
+	// checkSequel, if not nil, looks at what follows bytes that have no end mark of their own.
+	checkSequel func() error
 	// rows is their number, if a scan has counted them.
 	rows    int64
 	counted bool
@@ -65,8 +67,9 @@ func (a *Archive) newContent(name string, s stored, err error) (*Content, error)
 	return c, nil
 }
 
+// id holds the name, since hard links can give two tables one file.
 func (c *Content) id() string {
-	return c.stored.file.childID(fmt.Sprintf("content at %d", c.stored.start))
+	return c.stored.file.childID(fmt.Sprintf("%s at %d", c.name, c.stored.start))
 }
 
 // directSize reports whether the content is simply a prefix of a whole file,
@@ -108,6 +111,9 @@ func (c *Content) stream(strict bool) stream.Stream {
 		}
 		out := &watchedWriter{Writer: w}
 		err := s.ending.checked(decode, strict && s.framing == nil && s.codec == codec.None)(from, out, mark)
+		if err == nil && s.checkSequel != nil {
+			err = s.checkSequel()
+		}
 		switch {
 		case err == nil || out.failed:
 			return err

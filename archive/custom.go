@@ -1,13 +1,12 @@
 package archive
 
 import (
-	"bytes"
 	"encoding/binary"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 
+	"pgarchfs/internal/codec"
 	"pgarchfs/internal/stream"
 )
 
@@ -26,17 +25,18 @@ type customLayout struct {
 	archive *Archive
 	file    file
 	toc     *toc
+	// blocks are the entries with data, in the order of their blocks.
+	blocks []*Entry
 
 	// scanning is held through a scan, which mu is not, so that entries that
 	// are found already do not wait for it.
 	scanning sync.Mutex
 	window   *window
-	last     *Entry // whose block is the last that was found
+	passed   int // how many of blocks the scan has found
 	prepared bool
 
 	mu      sync.Mutex // guards each entry's offset too
-	byID    map[int]*Entry
-	offsets []int64 // of all known blocks, in order
+	offsets []int64    // of all known blocks, in order
 	walks   map[*Entry]*objectWalk
 }
 
@@ -48,15 +48,16 @@ func (a *Archive) openCustom(f file) error {
 	if !t.custom {
 		return errStrayTOC
 	}
-	l := &customLayout{archive: a, file: f, toc: t, window: newWindow(f), byID: map[int]*Entry{}, walks: map[*Entry]*objectWalk{}}
+	l := &customLayout{archive: a, file: f, toc: t, window: newWindow(f), walks: map[*Entry]*objectWalk{}}
+	ids := map[int]bool{}
 	for _, e := range t.entries {
 		if e.data == nil {
 			continue
 		}
-		if l.byID[e.ID] != nil {
+		if ids[e.ID] {
 			return stream.Corruptf("the table of contents is damaged: two entries have the ID %d", e.ID)
 		}
-		if l.byID[e.ID] = e; e.data.offset != 0 {
+		if ids[e.ID], l.blocks = true, append(l.blocks, e); e.data.offset != 0 {
 			l.offsets = append(l.offsets, e.data.offset)
 		}
 	}
@@ -74,8 +75,8 @@ func (l *customLayout) rows(e *Entry) (stored, error) {
 		return stored{}, err
 	}
 	s := l.chunksAt(start)
-	if e.Copy != "" {
-		s.ending = copyEnding
+	if e.Copy != "" || s.codec == codec.None {
+		s.ending = endingOf(e)
 	}
 	return s, nil
 }
@@ -102,11 +103,7 @@ func (l *customLayout) locate(e *Entry) (int64, error) {
 		}
 		offset = l.offsetOf(e)
 	}
-	found, err := l.blockAt(&window{r: l.file}, offset)
-	if err == nil && found != e {
-		err = stream.Corruptf("byte %d should start its data, but starts that of entry %d", offset, found.ID)
-	}
-	return offset + l.blockHeaderLen(), err
+	return offset + l.blockHeaderLen(), l.checkBlock(newWindow(l.file), offset, e)
 }
 
 func (l *customLayout) offsetOf(e *Entry) int64 {
@@ -115,23 +112,24 @@ func (l *customLayout) offsetOf(e *Entry) int64 {
 	return e.data.offset
 }
 
-// blockAt returns the entry whose block starts at offset.
-func (l *customLayout) blockAt(w *window, offset int64) (*Entry, error) {
+// checkBlock makes sure that e's block starts at offset.
+func (l *customLayout) checkBlock(w *window, offset int64, e *Entry) error {
 	p, err := w.at(offset, int(l.blockHeaderLen()))
 	if err != nil {
-		return nil, err
+		return err
 	}
-	id, ok := l.toc.numbers.int(p[1:])
-	e, want := l.byID[id], byte(tableBlock)
-	if e != nil && e.Kind == KindLargeObjects {
-		want = objectsBlock
+	kind := byte(tableBlock)
+	if e.Kind == KindLargeObjects {
+		kind = objectsBlock
 	}
-	if !ok || e == nil || p[0] != want {
-		return nil, stream.Corruptf("no data block starts at byte %d", offset)
+	if id, ok := l.toc.numbers.int(p[1:]); !ok || id != e.ID || p[0] != kind {
+		return stream.Corruptf("the data of entry %d does not start at byte %d, where it should", e.ID, offset)
 	}
-	return e, nil
+	return nil
 }
 
+// scanFor insists that blocks come in the order of the TOC, as pg_dump writes
+// them. Otherwise one flipped bit in an ID would give a table another's rows.
 func (l *customLayout) scanFor(wanted *Entry) error {
 	l.scanning.Lock()
 	defer l.scanning.Unlock()
@@ -140,10 +138,10 @@ func (l *customLayout) scanFor(wanted *Entry) error {
 		l.recallOffsets()
 	}
 	for l.offsetOf(wanted) == 0 {
-		offset, err := l.endOf(l.last)
-		var e *Entry
+		e := l.blocks[l.passed]
+		offset, err := l.endOf(l.passed)
 		if err == nil {
-			e, err = l.blockAt(l.window, offset)
+			err = l.checkBlock(l.window, offset, e)
 		}
 		if err != nil {
 			if stream.IsDamage(err) {
@@ -170,15 +168,16 @@ func (l *customLayout) found(e *Entry, offset int64) {
 		i, _ := slices.BinarySearch(l.offsets, offset)
 		l.offsets = slices.Insert(l.offsets, i, offset)
 	}
-	l.last = e
+	l.passed++
 }
 
-// endOf returns the offset after e's block, or after the TOC if e is nil.
-func (l *customLayout) endOf(e *Entry) (int64, error) {
-	switch {
-	case e == nil:
+// endOf returns the offset after the first n blocks.
+func (l *customLayout) endOf(n int) (int64, error) {
+	if n == 0 {
 		return l.toc.end, nil
-	case e.Kind == KindLargeObjects:
+	}
+	e := l.blocks[n-1]
+	if e.Kind == KindLargeObjects {
 		return l.walkOf(e, l.offsetOf(e)+l.blockHeaderLen()).finish()
 	}
 	return skipChunks(l.window, l.toc.numbers, l.offsetOf(e)+l.blockHeaderLen())
@@ -203,61 +202,4 @@ func (l *customLayout) recallOffsets() {
 		}
 		l.found(e, offset)
 	}
-}
-
-// secondTOC returns the entries with offsets that pg_dump appends when its
-// output is redirected and it means to rewrite the first ones, or nil.
-func (l *customLayout) secondTOC() []*Entry {
-	size, _ := l.file.size()
-	start := size - l.secondTOCLen()
-	if start < l.toc.end {
-		return nil
-	}
-	r := newTOCReader(l.file, start, l.toc.numbers)
-	second := r.entries(&l.toc.header, true)
-	same := func(a, b *Entry) bool {
-		return a.ID == b.ID && a.Kind == b.Kind && a.Name == b.Name && (a.data == nil) == (b.data == nil)
-	}
-	if r.err != nil || r.offset != size || !slices.EqualFunc(l.toc.entries, second, same) {
-		return nil
-	}
-	return second
-}
-
-func (l *customLayout) secondTOCLen() int64 {
-	length := l.toc.end - l.toc.start
-	for _, e := range l.toc.entries {
-		if strings.HasSuffix(e.Kind, "STATISTICS DATA") {
-			length -= int64(l.toc.numbers.intLen() + len(e.Definition))
-		}
-	}
-	return length
-}
-
-// checkEnd finds a file that was cut inside its second TOC.
-func (l *customLayout) checkEnd() error {
-	l.scanning.Lock()
-	defer l.scanning.Unlock()
-	var last *Entry
-	for _, e := range l.byID {
-		if l.offsetOf(e) == 0 {
-			return nil // never asked for, or reported as lost
-		}
-		if last == nil || l.offsetOf(e) > l.offsetOf(last) {
-			last = e
-		}
-	}
-	end, err := l.endOf(last)
-	if stream.IsDamage(err) {
-		return nil // the entry reports it
-	} else if err != nil {
-		return err
-	}
-	size, _ := l.file.size()
-	count, _ := l.file.from(l.toc.start).head(l.toc.numbers.intLen())
-	after, err := l.file.from(end).head(len(count))
-	if len(after) > 0 && bytes.HasPrefix(count, after) && size-end < l.secondTOCLen() {
-		return stream.Cutf("the file is cut short after its data, inside the second copy of its table of contents")
-	}
-	return err
 }

@@ -2,11 +2,13 @@ package archive
 
 import (
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"sync"
 
+	"pgarchfs/internal/codec"
 	"pgarchfs/internal/stream"
 )
 
@@ -74,7 +76,22 @@ func (l *customLayout) object(e *Entry, oid uint32) (stored, error) {
 	if s.exact = found.length > 0; s.exact {
 		s.length = found.length
 	}
+	if s.codec == codec.None {
+		s.checkSequel = func() error { return w.checkAfter(oid) }
+	}
 	return s, nil
+}
+
+// checkAfter makes sure that an object's chunks are followed by what should
+// follow. Zeros from a crash or an unfinished download pass for a last chunk.
+func (w *objectWalk) checkAfter(oid uint32) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	err := w.walkUntil(func() bool { return w.current != oid })
+	if errors.Is(err, ErrCut) {
+		return nil // which harms only the objects after it
+	}
+	return err
 }
 
 // finish returns the offset after the block.
@@ -121,6 +138,13 @@ func (w *objectWalk) step() error {
 	signed, ok := numbers.int(p)
 	if _, seen := w.extents[uint32(signed)]; !ok || seen {
 		return stream.Corruptf("the large object OID at byte %d is not valid", w.next)
+	}
+	if signed == 0 {
+		if p, err := w.window.at(w.next, 2*numbers.intLen()); err == nil && littleEndian(p[numbers.intLen():][:numbers.intLen()]) == 0 {
+			return stream.Corruptf("the large objects end in zeros, near byte %d", w.next)
+		} else if err != nil && !errors.Is(err, ErrCut) {
+			return err
+		}
 	}
 	w.next += int64(numbers.intLen())
 	if signed == 0 {

@@ -10,6 +10,8 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"pgarchfs/blockcache"
+	"pgarchfs/internal/codec"
 	"pgarchfs/internal/fixture"
 	"pgarchfs/internal/stream"
 )
@@ -100,9 +102,9 @@ func TestEveryCutOfTheSecondTOC(t *testing.T) {
 }
 
 func TestEveryCutInADirectory(t *testing.T) {
-	for _, codec := range []string{"none", "gzip", "lz4", "zstd"} {
+	for _, name := range []string{"none", "gzip", "lz4", "zstd"} {
 		dir := t.TempDir()
-		if err := os.CopyFS(dir, os.DirFS(fixture.Path("shop-"+codec+".dir"))); err != nil {
+		if err := os.CopyFS(dir, os.DirFS(fixture.Path("shop-"+name+".dir"))); err != nil {
 			t.Fatal(err)
 		}
 		truth, _ := inspect(Open(dir, Options{}))
@@ -115,7 +117,7 @@ func TestEveryCutInADirectory(t *testing.T) {
 				if filepath.Base(path) == tocName && n%200 != 0 {
 					continue // the tar archive has each cut of it
 				}
-				if isObject && n >= 0 && (codec == "none" || codec != "gzip" && n == 0) {
+				if isObject && n >= 0 && (name == "none" || name != "gzip" && n == 0) {
 					continue // BlindSpots owns up to these
 				}
 				err := os.Remove(path)
@@ -135,7 +137,7 @@ func TestEveryCutInADirectory(t *testing.T) {
 				cuts++
 			}
 		}
-		t.Logf("%s: %d cuts", codec, cuts)
+		t.Logf("%s: %d cuts", name, cuts)
 	}
 }
 
@@ -207,5 +209,58 @@ func TestDamageNamesFileEntryAndOffset(t *testing.T) {
 		if string(r.data) != "one\ntwo\n" || !errors.Is(r.err, ErrCut) || !strings.Contains(r.err.Error(), word) {
 			t.Errorf("got %q and error %v, want the whole rows and %q", r.data, r.err, word)
 		}
+	}
+}
+
+func TestADamagedBlockIDGivesNoOtherTablesRows(t *testing.T) {
+	data := build(NewestVersion, numbers{4, 8}, 99, []byte("zero\n"), []byte("one\n"), []byte("two\n"))
+	truth, _ := inspect(openBytes(t, data))
+	for _, rows := range []string{"zero\n", "one\n", "two\n"} {
+		for id := range byte(5) {
+			damaged := bytes.Clone(data)
+			damaged[bytes.Index(data, []byte(rows))-9] = id
+			readings, whole := inspect(openBytes(t, damaged))
+			if checkNothingWrong(t, "ID", int(id), readings, truth); whole != bytes.Equal(damaged, data) {
+				t.Errorf("with the ID %d before %q, whole is %t", id, rows, whole)
+			}
+		}
+	}
+}
+
+func TestATailOfZerosIsNoEnd(t *testing.T) {
+	for _, name := range []string{"shop-none.dump", "shop-piped.dump", "shop-gzip.dump"} {
+		data := fixture.Read(t, name)
+		truth, _ := inspect(openBytes(t, data))
+		// Zeros within the last chunk alone are changed bytes, which need a checksum.
+		for n := len(data) - 300; n < len(data)-50; n++ {
+			readings, whole := inspect(openBytes(t, append(data[:n:n], make([]byte, len(data)-n)...)))
+			for content, r := range readings {
+				if whole || r.err == nil && !bytes.Equal(r.data, truth[content].data) {
+					t.Fatalf("%s with zeros from %d: whole is %t, and %s gives %q", name, n, whole, content, r.data)
+				}
+			}
+		}
+	}
+}
+
+func TestAnAppendedDumpIsReported(t *testing.T) {
+	for _, name := range []string{"shop-gzip.dump", "awkward-18-redirected.dump"} {
+		data := fixture.Read(t, name)
+		truth, _ := inspect(openBytes(t, data))
+		readings, whole := inspect(openBytes(t, bytes.Repeat(data, 2)))
+		if checkNothingWrong(t, name, 2, readings, truth); whole {
+			t.Errorf("%s twice passes for whole", name)
+		}
+	}
+}
+
+func TestHardLinkedTablesHaveTheirOwnIndex(t *testing.T) {
+	a := &Archive{cache: blockcache.New(blockcache.Options{})}
+	defer a.cache.Close()
+	linked := stored{file: file{id: "one inode"}, codec: codec.Gzip}
+	first, _ := a.newContent("entry 1", linked, nil)
+	second, _ := a.newContent("entry 2", linked, nil)
+	if first.id() == second.id() {
+		t.Errorf("both are %q", first.id())
 	}
 }

@@ -125,10 +125,8 @@ func (l memberLayout) rows(e *Entry) (stored, error) {
 
 // isText tells rows from a gzip header with a damaged magic number.
 func isText(head []byte) bool {
-	return len(head) > len(gzipMagic) && !strings.ContainsAny(string(head), "\x00\x08")
+	return len(head) >= len(copyTrailer) && !strings.ContainsAny(string(head), "\x00\x08")
 }
-
-const gzipMagic = "\x1f\x8b\x08"
 
 func (l memberLayout) object(_ *Entry, oid uint32) (stored, error) {
 	s, err := l.open(objectFile(oid))

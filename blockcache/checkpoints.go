@@ -14,6 +14,7 @@ import (
 type checkpoint struct {
 	offset int64
 	state  []byte
+	record *index.Record
 	piece  index.Piece
 }
 
@@ -38,14 +39,40 @@ func (f *File) dropCheckpoint(p *checkpoint) {
 	f.points = slices.DeleteFunc(f.points, func(other *checkpoint) bool { return other == p })
 }
 
+// maxDisputes is how many checkpoints are tried for a block. If it differs from
+// each, it is the data that has changed.
+const maxDisputes = 3
+
+// blame drops the checkpoint from which block i came out wrong, and reports
+// whether an earlier one is worth a try.
+func (f *File) blame(p *checkpoint, i int64) bool {
+	if f.disputes == nil {
+		f.disputes = map[int64]int{}
+	}
+	if f.disputes[i]++; p == nil || f.disputes[i] >= maxDisputes {
+		return false
+	}
+	f.dropCheckpoint(p)
+	return true
+}
+
+// loseRecord gives up a record that was removed or damaged. The next decoder
+// from the start makes its checkpoints again.
+func (f *File) loseRecord(lost *index.Record) {
+	if f.record == lost {
+		f.points, f.record, f.remarking, f.packing.commit = nil, nil, true, false
+	}
+	f.points = slices.DeleteFunc(f.points, func(p *checkpoint) bool { return p.record == lost })
+}
+
 var errLostCheckpoint = errors.New("blockcache: a checkpoint cannot be read")
 
 func (f *File) readCheckpoint(p *checkpoint) (Checkpoint, error) {
 	f.cache.mu.Lock()
-	state, piece, record := p.state, p.piece, f.record
+	state, piece, record := p.state, p.piece, p.record
 	f.cache.mu.Unlock()
 	var err error
-	if piece.Length > 0 {
+	if record != nil {
 		if state, err = record.Read(piece, p.offset); err != nil {
 			err = fmt.Errorf("%w: %w", errLostCheckpoint, err)
 		}
@@ -114,7 +141,7 @@ func (f *File) pack() {
 		}
 		q.points, q.bytes = q.points[1:], q.bytes-len(p.state)
 		if err == nil {
-			p.state, p.piece = nil, piece
+			p.state, p.record, p.piece = nil, record, piece
 		}
 		q.drained.Broadcast()
 	}

@@ -4,7 +4,6 @@ import (
 	"container/list"
 	"errors"
 	"fmt"
-	"runtime/debug"
 	"sync"
 	"time"
 
@@ -46,26 +45,17 @@ var (
 	errDiffers = errors.New("the data is not what it was when first read")
 )
 
-func (d *decoder) run() {
-	var err error
-	defer func() {
-		if r := recover(); r != nil {
-			err = fmt.Errorf("internal error: %v\n%s", r, debug.Stack())
+func (d *decoder) run(mark func(Checkpoint)) {
+	d.finish(stream.Guard(func() (err error) {
+		var start Checkpoint
+		if d.from != nil {
+			if start, err = d.file.readCheckpoint(d.from); err != nil {
+				return err
+			}
+			d.skip = -start.Offset & (BlockSize - 1)
 		}
-		d.finish(err)
-	}()
-	f := d.file
-	var start Checkpoint
-	var mark func(Checkpoint)
-	if d.first {
-		mark = f.addCheckpoint
-	} else if d.from != nil {
-		if start, err = f.readCheckpoint(d.from); err != nil {
-			return
-		}
-		d.skip = -start.Offset & (BlockSize - 1)
-	}
-	err = f.src.Stream(start, d, mark)
+		return d.file.src.Stream(start, d, mark)
+	}))
 }
 
 // Write takes the stream's output.
@@ -169,8 +159,9 @@ func (d *decoder) finish(err error) {
 		}
 		f.sized, f.counted, f.damage = true, true, err
 		f.save()
-	case d.from != nil && (ended || errors.Is(err, errDiffers) || errors.Is(err, errLostCheckpoint)):
-		f.dropCheckpoint(d.from)
+	case errors.Is(err, errLostCheckpoint):
+		f.loseRecord(d.from.record)
+	case (ended || errors.Is(err, errDiffers)) && f.blame(d.from, d.next):
 	case ended, errors.Is(err, errDiffers):
 		d.failure = fmt.Errorf("%s: %w", f.src.Name, errDiffers)
 	default:

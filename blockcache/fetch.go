@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"io"
 	"sync"
+
+	"pgarchfs/internal/stream"
 )
 
 const (
@@ -29,7 +31,7 @@ func (f *File) fetch(i, until int64) int64 {
 	}
 	f.cache.fetches++
 	go func() {
-		err := f.readRun(buffers, run[0].index*BlockSize)
+		err := stream.Guard(func() error { return f.readRun(buffers, run[0].index*BlockSize) })
 		c := f.cache
 		c.mu.Lock()
 		defer c.mu.Unlock()

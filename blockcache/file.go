@@ -53,9 +53,11 @@ type File struct {
 	counted  bool     // summary.Lines is final
 	damage   error    // what the first pass ended with
 
-	points  []*checkpoint
-	record  *index.Record // holds the states of points
-	packing packQueue
+	points    []*checkpoint
+	record    *index.Record // takes the states of new points
+	packing   packQueue
+	remarking bool          // checkpoints were lost, and are being made again
+	disputes  map[int64]int // how often each block has failed its hash
 }
 
 // A Summary is what a pass finds out about a whole file.

@@ -168,7 +168,7 @@ func TestAFailedReadIsNotFinal(t *testing.T) {
 func TestAWrongCheckpointCostsOnlyTime(t *testing.T) {
 	source := newFake(30*block, 4*block)
 	source.tamper = func(from, offset int, piece []byte) ([]byte, error) {
-		if from > 10*block && offset > from {
+		if from/block/4%2 == 1 && offset > from {
 			return bytes.ToUpper(piece), nil
 		}
 		return piece, nil
@@ -185,8 +185,15 @@ func TestChangedBytesAreAnError(t *testing.T) {
 	file := source.open(newCache(t, blockcache.Options{Size: 1}))
 	checkSize(t, file, len(source.data))
 	source.data[20*block] ^= 1
-	if n, err := file.ReadAt(make([]byte, 10), 20*block); n != 0 || err == nil {
-		t.Errorf("got %d bytes and error %v", n, err)
+	source.yielded.Store(0)
+	for range 3 {
+		if n, err := file.ReadAt(make([]byte, 10), 20*block); n != 0 || err == nil {
+			t.Errorf("got %d bytes and error %v", n, err)
+		}
+	}
+	checkRead(t, file, source.data, 6*block, 10)
+	if blocks := source.yielded.Load() / block; blocks > 60 || source.fromStart.Load() > 1 {
+		t.Errorf("finding that out took %d blocks and %d starts", blocks, source.fromStart.Load())
 	}
 }
 

@@ -86,7 +86,7 @@ func (f *File) createRecord() *index.Record {
 // went wrong once should not condemn a table for good.
 func (f *File) save() {
 	switch {
-	case f.src.Index == nil, f.damage != nil, f.cache.closed:
+	case f.src.Index == nil, f.damage != nil, f.remarking, f.cache.closed:
 	case f.record != nil || f.packing.running:
 		f.packing.commit = true
 		f.startPacking()
@@ -137,7 +137,7 @@ func (f *File) decodeHead(head []byte) {
 		f.hashes[i] = uint64(next())
 	}
 	for len(head) > 0 {
-		f.points = append(f.points, &checkpoint{offset: next(), piece: index.Piece{Offset: next(), Length: next()}})
+		f.points = append(f.points, &checkpoint{offset: next(), record: f.record, piece: index.Piece{Offset: next(), Length: next()}})
 	}
 	f.sized, f.counted = true, true
 }

@@ -113,3 +113,21 @@ func TestAnUnfinishedPassLeavesNoFile(t *testing.T) {
 		t.Errorf("Close gave %v and left %v", err, records(t, dir))
 	}
 }
+
+func TestCheckpointsAreMadeAgainWhenTheirRecordGoes(t *testing.T) {
+	o, source := blockcache.Options{IndexDir: t.TempDir(), Size: 1}, newFake(60*block, 2*block)
+	visit(t, o, "key", source)
+	c := newCache(t, o)
+	index, _ := c.Index(func() ([]byte, error) { return []byte("key"), nil })
+	file := c.Open(blockcache.Source{Stream: source.stream, Index: index, ID: "table"})
+	if err := os.RemoveAll(o.IndexDir); err != nil {
+		t.Fatal(err)
+	}
+	source.fromStart.Store(0)
+	for i := 59; i > 10; i -= 15 {
+		checkRead(t, file, source.data, i*block, 10)
+	}
+	if starts := source.fromStart.Load(); starts != 1 {
+		t.Errorf("reading backwards started over %d times", starts)
+	}
+}

@@ -61,7 +61,11 @@ func (f *File) start(from *checkpoint, first bool) *decoder {
 	d.prepare()
 	f.decoders = append(f.decoders, d)
 	c.stats.Starts++
-	go d.run()
+	var mark func(Checkpoint)
+	if first || f.remarking && from == nil {
+		mark = f.addCheckpoint
+	}
+	go d.run(mark)
 	return d
 }
 

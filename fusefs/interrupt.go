@@ -2,9 +2,9 @@ package fusefs
 
 import (
 	"context"
-	"fmt"
-	"runtime/debug"
 	"time"
+
+	"pgarchfs/internal/stream"
 )
 
 // signalPoll is how often a caller that had a harmless signal is looked at
@@ -44,7 +44,7 @@ func await[T any](interrupted <-chan struct{}, pid uint32, work func(context.Con
 	done := make(chan outcome, 1)
 	go func() {
 		var o outcome
-		o.err = withoutPanic(func() (err error) {
+		o.err = stream.Guard(func() (err error) {
 			o.value, err = work(ctx)
 			return err
 		})
@@ -57,15 +57,4 @@ func await[T any](interrupted <-chan struct{}, pid uint32, work func(context.Con
 		o.err = ctx.Err()
 	}
 	return o.value, o.err
-}
-
-// withoutPanic does for our goroutines what go-fuse does for its own: a fault
-// in one request must not take the mount down.
-func withoutPanic(work func() error) (err error) {
-	defer func() {
-		if r := recover(); r != nil {
-			err = fmt.Errorf("internal error: %v\n%s", r, debug.Stack())
-		}
-	}()
-	return work()
 }

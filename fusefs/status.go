@@ -7,7 +7,6 @@ import (
 	"runtime"
 	"sync"
 
-	"pgarchfs/archive"
 	"pgarchfs/blockcache"
 )
 
@@ -22,7 +21,7 @@ const (
 type Status struct {
 	Mountpoint string
 	Dump       string
-	Format     archive.Format
+	Format     string
 	Codec      string
 	PID        int
 	Goroutines int
@@ -44,7 +43,7 @@ func ReadStatus(mountpoint string) (s Status, err error) {
 func (fs *fileSystem) currentStatus() Status {
 	a := fs.tree.Archive
 	return Status{
-		Mountpoint: fs.mountpoint, Dump: a.Name, Format: a.Format, Codec: a.Codec, Warnings: a.Warnings,
+		Mountpoint: fs.mountpoint, Dump: a.Name, Format: string(a.Format), Codec: a.Codec, Warnings: a.Warnings,
 		PID: os.Getpid(), Goroutines: runtime.NumGoroutine(), Log: fs.options.LogPath,
 		Cache: fs.options.Cache.Stats(), Faults: fs.faults.list(),
 	}

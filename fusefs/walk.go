@@ -4,6 +4,7 @@ import (
 	"runtime"
 	"sync"
 
+	"pgarchfs/internal/stream"
 	"pgarchfs/internal/tree"
 )
 
@@ -35,7 +36,7 @@ func (w *walkDetector) note(n *tree.Node, reader bool) {
 
 func (w *walkDetector) prepareAfter(n *tree.Node, reader bool) {
 	// Errors are left to whoever reads those files.
-	_ = withoutPanic(func() error {
+	_ = stream.Guard(func() error {
 		for range runtime.GOMAXPROCS(0) {
 			if n = n.Data.Next; n == nil {
 				break

@@ -96,6 +96,7 @@ type job struct {
 	mark        func(stream.Checkpoint)
 	offset      int64 // of the next byte to be written
 	lastMark    int64
+	nextMark    int64 // the round offset that gzip's next checkpoint is for
 	writeFailed bool
 }
 

@@ -136,6 +136,11 @@ func TestResumingEqualsAStraightDecode(t *testing.T) {
 			const cut = 3<<20 + 77
 			frames := slices.Concat(e.encode(t, data[:cut]), e.encode(t, nil), e.encode(t, data[cut:]), make([]byte, 600))
 			checkResumes(t, e.codec, frames, data)
+			frames = nil
+			for piece := range slices.Chunk(data, 65280) { // as bgzip does
+				frames = append(frames, e.encode(t, piece)...)
+			}
+			checkResumes(t, e.codec, frames, data)
 		})
 	}
 }

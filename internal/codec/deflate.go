@@ -7,16 +7,18 @@ const deflateSpacing = 64 * deflateWindow
 // writes the output, makes checkpoints, and shares the work with scouts.
 type deflateRun struct {
 	*job
-	z        *inflater
-	written  int          // z.out[written:z.end] is yet to be written
-	sum      func([]byte) // sees all output, if not nil
-	nextMark int64        // the round offset that the next checkpoint is for
+	z       *inflater
+	written int          // z.out[written:z.end] is yet to be written
+	sum     func([]byte) // sees all output, if not nil
 	scouting
 }
 
 func (j *job) newDeflateRun() *deflateRun {
-	// A cache resumes at round offsets, so a checkpoint just short of one wastes least.
-	return &deflateRun{job: j, z: newInflater(j.in, 1), nextMark: (j.offset + deflateSpacing*3/2) / deflateSpacing * deflateSpacing}
+	if j.nextMark == 0 {
+		// A cache resumes at round offsets, so a checkpoint just short of one wastes least.
+		j.nextMark = (j.offset + deflateSpacing*3/2) / deflateSpacing * deflateSpacing
+	}
+	return &deflateRun{job: j, z: newInflater(j.in, 1)}
 }
 
 // inflate decodes a DEFLATE stream from its start, and shows the output to sum.

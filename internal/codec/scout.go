@@ -6,6 +6,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"pgarchfs/internal/stream"
 )
 
 // A scout splits one DEFLATE stream across two cores with no index.
@@ -175,7 +177,11 @@ func (t *meaningTable) translate(out, cells []byte) int {
 
 // run holds a slot, which goes with the legs if they are taken.
 func (s *scout) run(open Opener, at Position, slots <-chan struct{}, explored chan<- struct{}) {
-	work := s.explore(open, at)
+	var work []leg
+	_ = stream.Guard(func() error {
+		work = s.explore(open, at)
+		return nil
+	})
 	close(explored)
 	defer close(s.work)
 	if len(work) > 0 {

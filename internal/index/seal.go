@@ -15,7 +15,7 @@ import (
 // version goes into every key, so that another version's records are not found
 // and get rebuilt. Raise it whenever a stream's bytes or checkpoints change, or
 // what a scan finds.
-const version = "pgarchfs index 1"
+const version = "pgarchfs index 2"
 
 // A Key is a secret that names or encrypts a record.
 type Key [sha256.Size]byte
