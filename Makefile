@@ -65,7 +65,7 @@ fuzz:
 		listing=$$(go test -list '^Fuzz' $$package); \
 		for target in $$(echo "$$listing" | grep '^Fuzz'); do \
 			echo "$$package: $$target"; \
-			go test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) $$package; \
+			go test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 200x $$package; \
 		done; \
 	done
 

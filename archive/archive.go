@@ -45,12 +45,13 @@ type Archive struct {
 	// Warnings tells what is odd about the dump as a whole, such as an early end.
 	Warnings []string
 
-	options Options
-	cache   *blockcache.Cache
-	index   *blockcache.Index
-	closers []io.Closer
-	checks  []func() error // of the parts that belong to no entry
-	damage  error          // that Open found
+	options    Options
+	cache      *blockcache.Cache
+	index      *blockcache.Index
+	closers    []io.Closer
+	checks     []func() error // of the parts that belong to no entry
+	damage     error          // that Open found
+	endUnknown bool           // nothing in it marks its end
 	// checksummed is true if a wrapper's checksum vouched for every byte.
 	checksummed bool
 }
@@ -114,6 +115,9 @@ func (a *Archive) IsCut() bool { return a.damage != nil }
 func (a *Archive) BlindSpots() (spots []string) {
 	if !a.checksummed {
 		spots = append(spots, "names and definitions carry no checksum")
+	}
+	if a.endUnknown {
+		spots = append(spots, "the file has none of pg_dump's banners, so a cut between two statements looks whole")
 	}
 	isObjects := func(e *Entry) bool { return e.Kind == KindLargeObjects }
 	if a.Format == Directory && a.Codec != "gzip" && slices.ContainsFunc(a.Databases[0].Entries, isObjects) {

@@ -64,9 +64,8 @@ func TestEveryCutOfAFile(t *testing.T) {
 			truth, _ := inspect(openBytes(t, data))
 			first, end := 0, len(data)
 			if name == "shop.sql" {
-				// Before its banner a file is no dump yet, and after the closing one it has lost nothing.
-				const closing = "dump complete\n--"
-				first, end = len("--\n-- PostgreSQL database dump\n"), bytes.Index(data, []byte(closing))+len(closing)-len("\n--")
+				// Before its banner a file is no dump yet, and blank lines at its end are no loss.
+				first, end = len("--\n-- PostgreSQL database dump\n"), len(bytes.TrimSpace(data))
 			}
 			for n := first; n < end; n++ {
 				readings, whole := inspect(openBytes(t, data[:n]))

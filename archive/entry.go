@@ -20,11 +20,18 @@ type Database struct {
 	Entries []*Entry
 
 	archive *Archive
+	cut     bool
 	charset *charset.Charset
 	// qualified is true if its SQL names every schema, as it does from 1.13 on.
-	qualified    bool
-	declarations lazy[map[string][]*Entry]
+	qualified bool
+	// ownersBySession is true if it changes user where other dumps say OWNER TO.
+	ownersBySession bool
+	declarations    lazy[map[string][]*Entry]
 }
+
+// IsCut reports whether the dump ends early in a way that may have taken
+// entries with it, as only plain SQL can.
+func (d *Database) IsCut() bool { return d.cut }
 
 // Kinds of entry that this package treats in a way of their own. There are
 // many more, and new releases add to them.
@@ -86,6 +93,9 @@ type layout interface {
 	// object locates one of them.
 	object(e *Entry, oid uint32) (stored, error)
 }
+
+// Tablespace is empty for the default one.
+func (e *Entry) Tablespace() string { return e.tablespace }
 
 // HasRows reports whether e holds a table's rows.
 func (e *Entry) HasRows() bool { return e.data != nil && e.Kind != KindLargeObjects }

@@ -41,6 +41,11 @@ func (a *Archive) openPlain(f file, head []byte) error {
 	if s.Cut {
 		a.damage = errPlainCut
 	}
+	if a.endUnknown = s.EndUnknown; s.LostLastLine {
+		a.checks = append(a.checks, func() error {
+			return stream.Cutf(`the file is cut short after its last entry: its \unrestrict is missing`)
+		})
+	}
 	for i := range s.Databases {
 		a.Databases = append(a.Databases, a.plainDatabase(f, &s.Databases[i], s.Cut && i == len(s.Databases)-1))
 	}
@@ -76,7 +81,7 @@ type plainLayout struct {
 func (a *Archive) plainDatabase(f file, source *script.Database, cut bool) *Database {
 	d := &Database{
 		Name: source.Name, ServerVersion: source.ServerVersion, DumpVersion: source.DumpVersion,
-		Encoding: cmp.Or(source.Encoding, "UTF8"), Escapes: source.Escapes, archive: a,
+		Encoding: cmp.Or(source.Encoding, "UTF8"), Escapes: source.Escapes, archive: a, cut: cut,
 	}
 	d.charset = charset.Lookup(d.Encoding)
 	l := plainLayout{f, map[*Entry][]*script.Entry{}, map[uint32]*script.LargeObject{}}
@@ -103,6 +108,7 @@ func (a *Archive) plainDatabase(f file, source *script.Database, cut bool) *Data
 		for n := range s.Objects {
 			l.objects[s.Objects[n].OID] = &s.Objects[n]
 		}
+		d.ownersBySession = d.ownersBySession || s.Kind == KindStatements && strings.Contains(s.Definition, "SET SESSION AUTHORIZATION '")
 		d.qualified = d.qualified || s.Kind == "SEARCHPATH"
 	}
 	if cut {

@@ -115,7 +115,7 @@ func forEachOID(oids []uint32, before, after string) string {
 }
 
 func (e *Entry) ownerSQL() string {
-	if e.ownership != "" || e.Owner == "" || e.drop == "" {
+	if e.ownership != "" || e.Owner == "" || e.drop == "" && !e.database.ownersBySession {
 		return e.ownership
 	}
 	to := " OWNER TO " + sqltext.QuoteName(e.Owner) + ";\n"
@@ -132,6 +132,9 @@ func (e *Entry) ownerSQL() string {
 		"TEXT SEARCH DICTIONARY", "TEXT SEARCH CONFIGURATION", "SCHEMA", "DATABASE", "PROCEDURAL LANGUAGE",
 		"EVENT TRIGGER", "FOREIGN DATA WRAPPER", "SERVER", "PUBLICATION", "SUBSCRIPTION":
 	case "FUNCTION", "PROCEDURE", "AGGREGATE", "OPERATOR", "OPERATOR CLASS", "OPERATOR FAMILY":
+		if e.drop == "" {
+			return "" // nothing else spells its signature
+		}
 		return "ALTER " + strings.TrimRight(strings.TrimPrefix(e.drop, "DROP "), ";\r\n") + to
 	case kindBlob, kindBlobMetadata:
 		return forEachOID(e.objectIDs(), "ALTER LARGE OBJECT ", to)

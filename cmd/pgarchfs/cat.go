@@ -30,11 +30,11 @@ NAME is a path in the tree, schema.table, or the name of a table if it is unique
 func cat(ctx context.Context, d *dump, names []string) error {
 	var files []*tree.Node
 	for _, name := range names {
-		found, err := d.FindFiles(name)
+		file, err := d.FindFile(name)
 		if err != nil {
 			return err
 		}
-		files = append(files, found...)
+		files = append(files, file)
 	}
 	keepHeapNearCache()
 	return toStdout(func(w io.Writer) error {

@@ -39,6 +39,9 @@ func extract(ctx context.Context, d *dump, dir string, patterns []string, force 
 	if err != nil {
 		return err
 	}
+	if target, err := resolve(dir); err == nil && isWithin(target, dumpPath(d.Archive.Name)) {
+		return fmt.Errorf("%s is inside the dump, which is never written to", dir)
+	}
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
 	}

@@ -17,7 +17,8 @@ import (
 )
 
 const patternHelp = `A PATTERN is a table's name or a path in the tree, and may have the wildcards
-*, ? and [...]. A folder or a table stands for all that is in it.`
+*, ? and [...]. A folder stands for all that is in it, and a table for its
+partitions too.`
 
 func newLsCommand(o *options) *cobra.Command {
 	var long, asJSON bool

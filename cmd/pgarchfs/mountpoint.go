@@ -59,13 +59,8 @@ func checkMountpoint(path, location string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if filepath.IsAbs(location) {
-		if isTOC(location) {
-			location = filepath.Dir(location)
-		}
-		if dump, err := resolve(location); err == nil && (isWithin(dump, mountpoint) || isWithin(mountpoint, dump)) {
-			return "", fmt.Errorf("the mountpoint %s overlaps the dump; choose one outside it", path)
-		}
+	if dump := dumpPath(location); isWithin(mountpoint, dump) || isWithin(dump, mountpoint) {
+		return "", fmt.Errorf("the mountpoint %s overlaps the dump; choose one outside it", path)
 	}
 	if fusefs.CheckMounted(mountpoint) == nil {
 		if _, err := fusefs.ReadStatus(mountpoint); !fusefs.IsStale(err) {
@@ -86,6 +81,18 @@ func checkMountpoint(path, location string) (string, error) {
 		return "", fmt.Errorf("the mountpoint %s is not empty", path)
 	}
 	return mountpoint, nil
+}
+
+// dumpPath returns the resolved file or folder of a local dump, or "".
+func dumpPath(location string) string {
+	if location == "-" || source.IsURL(location) {
+		return ""
+	}
+	if isTOC(location) {
+		location = filepath.Dir(location)
+	}
+	path, _ := resolve(location)
+	return path
 }
 
 func isWithin(path, dir string) bool {

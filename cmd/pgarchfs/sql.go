@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -48,11 +49,6 @@ func printSQL(ctx context.Context, d *dump, names []string, withOwner bool) erro
 		if database != nil && t.Database != database {
 			return fmt.Errorf("%s is in another database than %s; a script restores to one", t, names[0])
 		}
-		if t.Definition == nil {
-			warn(fmt.Sprintf("the dump has no definition of %s, so the table must exist already", t))
-		} else if len(t.Files) == 0 && len(t.Set.Partitions()[t.Table]) == 0 {
-			warn(fmt.Sprintf("the dump has no rows for %s", t))
-		}
 		database, wanted = t.Database, append(wanted, t.Table)
 	}
 	plan := restore.NewPlan(database.Set, wanted)
@@ -60,9 +56,13 @@ func printSQL(ctx context.Context, d *dump, names []string, withOwner bool) erro
 		fmt.Fprintln(os.Stderr, printable.Line(fmt.Sprintf("pgarchfs: the script needs %s %s, which it does not create",
 			strings.ToLower(e.Kind), e.FullName())))
 	}
-	if plan.HasLooseStatements() {
-		warn("statements outside pg_dump's entries name these tables, and are not in the script; see _dump/schema.sql")
+	for _, caveat := range plan.Caveats() {
+		warn(caveat)
 	}
 	keepHeapNearCache()
-	return toStdout(func(w io.Writer) error { return plan.Write(ctx, w, withOwner) })
+	err := toStdout(func(w io.Writer) error { return plan.Write(ctx, w, withOwner) })
+	if err == nil && database.Database.IsCut() {
+		return errors.New("the rows are whole, but the dump is cut short, so the script may lack indexes, constraints, triggers and grants")
+	}
+	return err
 }

@@ -74,10 +74,10 @@ func verifyDump(ctx context.Context, d *dump) (*report, error) {
 	})
 	r := &report{Dump: d.Archive.Name, Damaged: []damage{}, Notes: []string{}}
 	for i, file := range files {
-		if r.Rows += counts[i]; file.Table != nil {
-			r.Tables++
-		} else {
+		if r.Rows += counts[i]; file.Table == nil {
 			r.LargeObjects++
+		} else if file == file.Table.Files[0] {
+			r.Tables++
 		}
 		if errs[i] != nil {
 			r.Damaged = append(r.Damaged, damage{file.Path(), errs[i].Error()})

@@ -1,6 +1,7 @@
 package restore
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -37,13 +38,44 @@ func (p *Plan) Needs() (needs []*archive.Entry) {
 	return needs
 }
 
-// HasLooseStatements reports whether SQL that belongs to no entry, as in a file
-// edited by hand, names one of the tables. The script leaves such SQL out.
-func (p *Plan) HasLooseStatements() bool {
+// Caveats tells what a user might expect of the script, and will not get.
+func (p *Plan) Caveats() (caveats []string) {
+	note := func(format string, e *archive.Entry) {
+		if text := fmt.Sprintf(format, e.FullName()); !slices.Contains(caveats, text) {
+			caveats = append(caveats, text)
+		}
+	}
+	s, partitions := p.set, p.set.Partitions()
+	planned := func(name tables.Name) bool { return p.tables[s.Find(name)] }
+	for _, e := range s.Database.Entries {
+		t := s.Find(tables.NameOf(e))
+		switch {
+		case e.Kind == "TABLE" && p.tables[t] && len(t.Data) == 0 && len(partitions[t]) == 0:
+			note("the dump has no rows for %s", e)
+		case e.HasRows() && p.tables[t] && t.Definition == nil:
+			note("the dump has no definition of %s: the table must exist, and only sequences named TABLE_COLUMN_seq are set", e)
+		case !p.tables[t] && slices.ContainsFunc(s.Parents(e), planned):
+			note("%s is a child table or a foreign partition of these tables, and is not in the script", e)
+		case e.Kind == "PUBLICATION TABLE" && p.tables[s.Published(e)]:
+			note("the script adds no table to a publication, as the dump does with %s", e)
+		}
+	}
+	for _, e := range p.Entries {
+		if e.Tablespace() != "" {
+			note("%s needs the tablespace that it was in", e)
+		}
+	}
+	if p.hasLooseStatements() {
+		caveats = append(caveats, "statements outside pg_dump's entries name these tables, and are not in the script; see _dump/schema.sql")
+	}
+	return caveats
+}
+
+func (p *Plan) hasLooseStatements() bool {
 	names := map[tables.Name]bool{}
 	for _, e := range p.set.Database.Entries {
 		if e.Kind == archive.KindStatements {
-			p.collectNames(withoutDrops(e.Definition), e, names)
+			p.collectNames(disarm(e.Definition, p.set.Dialect, isCleaning), e, names)
 		}
 	}
 	for t := range p.tables {
@@ -52,17 +84,6 @@ func (p *Plan) HasLooseStatements() bool {
 		}
 	}
 	return false
-}
-
-// withoutDrops leaves out the lines that pg_dump --clean adds.
-func withoutDrops(sql string) string {
-	var kept strings.Builder
-	for line := range strings.Lines(sql) {
-		if !strings.Contains(line, "DROP ") {
-			kept.WriteString(line)
-		}
-	}
-	return kept.String()
 }
 
 // collectNames adds the names in sql that may be of other objects.

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"sync"
 
 	"pgarchfs/archive"
 	"pgarchfs/internal/sqltext"
@@ -17,57 +18,82 @@ const DataMarker = "-- Load the data here."
 
 // Schema returns a script of all definitions, in the order of pg_restore.
 //
-// What is about the database itself, such as CREATE DATABASE or DROP DATABASE,
-// is there only as comments: the script is for whichever database psql is in.
+// What is about the database itself is there only as comments, since the script
+// is for whichever database psql is in. So are the drops of --clean, since it
+// would put no rows back.
 func Schema(s *tables.Set) string {
 	var b strings.Builder
 	b.WriteString(s.Database.Preamble())
 	out := renderer{withOwner: true}
-	marked := false
+	markData := sync.OnceFunc(func() { b.WriteString("\n" + DataMarker + "\n") })
+	atStart := true
 	for _, e := range inRestoreOrder(s.Database.Entries) {
+		if e.HasRows() || e.Kind == "CONSTRAINT" || e.Kind == "INDEX" || e.Kind == "TRIGGER" || e.Kind == "FK CONSTRAINT" {
+			markData()
+		}
 		switch {
-		case isSetting(e):
-		case e.HasRows():
-			if !marked {
-				b.WriteString("\n" + DataMarker + "\n")
-			}
-			marked = true
-		case isAboutDatabase(e):
+		case isSetting(e), e.HasRows():
+		case isAboutDatabase(e, s.Dialect):
 			b.WriteString("\n" + sqltext.CommentOut(e.SQL(true)))
+		case e.Kind == archive.KindStatements && atStart:
+			b.WriteString(disarm(out.render(e), s.Dialect, isCleaning))
 		case e.Kind == archive.KindStatements:
-			b.WriteString(disarmDatabaseStatements(out.render(e), s.Dialect))
+			b.WriteString(disarm(out.render(e), s.Dialect, dropsDatabase))
 		default:
 			b.WriteString(out.render(e))
+			atStart = false
 		}
 	}
+	markData()
+	if s.Database.IsCut() {
+		b.WriteString(raise("the dump is cut short, so definitions may be missing"))
+	}
 	return sqltext.Restricted(b.String())
+}
+
+// Globals returns the script for the roles and tablespaces of a pg_dumpall
+// file, with the drops of --clean as comments.
+func Globals(a *archive.Archive) string {
+	return sqltext.Restricted(disarm(a.Globals, sqltext.Dialect{}, isCleaning))
+}
+
+// raise is a statement that fails with a message.
+func raise(message string) string {
+	return "\nDO 'BEGIN RAISE EXCEPTION ''pgarchfs: " + message + "''; END';\n"
 }
 
 func isSetting(e *archive.Entry) bool {
 	return e.Kind == "ENCODING" || e.Kind == "STDSTRINGS" || e.Kind == "SEARCHPATH"
 }
 
-func isAboutDatabase(e *archive.Entry) bool {
+func isAboutDatabase(e *archive.Entry, d sqltext.Dialect) bool {
 	switch e.Kind {
 	case "DATABASE", "DATABASE PROPERTIES":
 		return true
 	case "COMMENT", "ACL", "SECURITY LABEL":
-		return e.Schema == "" && strings.HasPrefix(e.Name, "DATABASE ")
+		lexer := d.Lex(e.Definition)
+		return e.Schema == "" && lexer.SkipPast("ON") && lexer.Accept("DATABASE")
 	}
 	return false
 }
 
-// disarmDatabaseStatements comments out what --clean --create puts first.
-func disarmDatabaseStatements(sql string, d sqltext.Dialect) string {
+func dropsDatabase(statement sqltext.Lexer) bool { return statement.Accept("DROP", "DATABASE") }
+
+// isCleaning matches the statements that --clean puts first.
+func isCleaning(statement sqltext.Lexer) bool {
+	return statement.Accept("DROP") || statement.Accept("UPDATE", "pg_catalog", ".", "pg_database") ||
+		statement.Accept("SELECT", "pg_catalog", ".", "lo_unlink") || statement.Accept("ALTER") && statement.SkipPast("DROP")
+}
+
+// disarm turns the statements that match into comments.
+func disarm(sql string, d sqltext.Dialect, matches func(statement sqltext.Lexer) bool) string {
 	var b strings.Builder
 	for lexer := d.Lex(sql); lexer.Pos < len(sql); {
 		start := lexer.Pos
-		armed := lexer.Accept("DROP", "DATABASE") || lexer.Accept("CREATE", "DATABASE") ||
-			lexer.Accept("UPDATE", "pg_catalog", ".", "pg_database")
 		for t := lexer.Next(); t.Kind != sqltext.End && !t.Is(";"); {
 			t = lexer.Next()
 		}
-		if statement := sql[start:lexer.Pos]; armed {
+		if statement := sql[start:lexer.Pos]; matches(d.Lex(statement)) {
 			b.WriteString("\n" + sqltext.CommentOut(strings.TrimSpace(statement)))
 		} else {
 			b.WriteString(statement)

@@ -6,7 +6,6 @@ import (
 	"crypto/rand"
 	"fmt"
 	"io"
-	"slices"
 
 	"pgarchfs/archive"
 	"pgarchfs/internal/sqltext"
@@ -23,20 +22,30 @@ type Plan struct {
 
 // NewPlan gathers all that belongs to the given tables and their partitions.
 func NewPlan(s *tables.Set, wanted []*tables.Table) *Plan {
-	p := &Plan{set: s, tables: map[*tables.Table]bool{}}
-	partitions := s.Partitions()
-	for queue := slices.Clone(wanted); len(queue) > 0; queue = queue[1:] {
-		if t := queue[0]; !p.tables[t] {
-			p.tables[t] = true
-			queue = append(queue, partitions[t]...)
-		}
-	}
+	p := &Plan{set: s, tables: s.WithPartitions(wanted...)}
+	serials := p.serialsByName()
 	for _, e := range inRestoreOrder(s.Database.Entries) {
-		if t, _ := s.Owner(e); p.tables[t] {
+		if t, _ := s.Owner(e); p.tables[t] || e.Kind == "SEQUENCE SET" && serials[tables.NameOf(e)] {
 			p.Entries = append(p.Entries, e)
 		}
 	}
 	return p
+}
+
+// serialsByName is for a dump of data only, which does not say what owns a
+// sequence. It returns the names that the server gives to those of columns.
+func (p *Plan) serialsByName() map[tables.Name]bool {
+	names := map[tables.Name]bool{}
+	for t := range p.tables {
+		if t.Definition != nil {
+			continue
+		}
+		shape, _ := t.Shape(t.Data[0]) // without columns there is no name to make
+		for _, column := range shape.Columns {
+			names[tables.Name{Schema: t.Schema, Name: t.Name.Name + "_" + column.Name + "_seq"}] = true
+		}
+	}
+	return names
 }
 
 // Write writes the script, which is one transaction. If rows cannot be read,
@@ -56,7 +65,7 @@ func (p *Plan) Write(ctx context.Context, w io.Writer, withOwner bool) error {
 		}
 		if err := writeRows(ctx, out, e); err != nil {
 			// The error is for psql -1, which would commit at the end of its input.
-			out.WriteString("\nROLLBACK;\nDO 'BEGIN RAISE EXCEPTION ''pgarchfs could not read all rows; nothing was restored''; END';\n")
+			out.WriteString("\nROLLBACK;" + raise("not all rows could be read, so nothing was restored"))
 			_ = out.Flush()
 			return err
 		}
@@ -70,7 +79,7 @@ func (p *Plan) Write(ctx context.Context, w io.Writer, withOwner bool) error {
 func (p *Plan) writeSchemas(out *bufio.Writer) {
 	done := map[string]bool{"": true, "public": true}
 	for _, e := range p.Entries {
-		if done[e.Schema] || e.Kind != "TABLE" {
+		if done[e.Schema] || e.HasRows() || e.Kind == "SEQUENCE SET" {
 			continue
 		}
 		done[e.Schema] = true

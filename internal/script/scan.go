@@ -52,6 +52,10 @@ type scanner struct {
 	noiseLines int
 	// inRows is true if the text ended in COPY rows.
 	inRows bool
+	// restrictKey is that of an open \restrict. endMarked is true once that or a
+	// banner has promised a mark at the end.
+	restrictKey string
+	endMarked   bool
 
 	// What is under way. Each is nil or empty when there is none.
 	draft   *draft
@@ -139,7 +143,15 @@ func (s *scanner) takeCommand(p *piece) error {
 	s.inserts = nil
 	name, arguments := splitCommand(p.text)
 	switch {
-	case name == `\restrict`, name == `\unrestrict`, p.text == `\encoding SQL_ASCII`:
+	case name == `\restrict`:
+		s.restrictKey, s.endMarked = strings.Clone(arguments), true
+		return nil
+	case name == `\unrestrict`:
+		if arguments == s.restrictKey {
+			s.restrictKey = ""
+		}
+		return nil
+	case p.text == `\encoding SQL_ASCII`:
 		return nil
 	case p.last && (s.inDump || s.inCluster):
 		// It may be cut, and so name another database than was meant.
@@ -201,7 +213,7 @@ func (s *scanner) openBanner(cluster bool) {
 	}
 	s.closeEntry()
 	s.session.reconnect()
-	s.ended, s.inGlobals = false, cluster
+	s.ended, s.inGlobals, s.endMarked = false, cluster, true
 	if cluster {
 		s.inCluster, s.script.Cluster = true, true
 		return
@@ -265,6 +277,7 @@ func (s *scanner) finish(last *piece) *Script {
 	if s.noiseLines > 0 {
 		s.warnf("lines that are not SQL were ignored: %d", s.noiseLines)
 	}
+	s.script.LostLastLine, s.script.EndUnknown = s.restrictKey != "" && s.ended, !s.endMarked
 	s.script.Globals = s.globals.String()
 	s.joinParts()
 	script := s.script // a copy, so that the scanner can be freed
@@ -282,6 +295,8 @@ func (s *scanner) cutCause(last *piece) string {
 		return "it ends inside the rows of a table"
 	case s.inDump, s.inCluster:
 		return "its closing banner is missing"
+	case s.restrictKey != "" && !s.ended:
+		return `its \unrestrict is missing`
 	}
 	return ""
 }

@@ -36,6 +36,11 @@ type Script struct {
 	Warnings  []string
 	// Cut is true if the file ends early, so that entries may be missing.
 	Cut bool
+	// LostLastLine is true if it ends after its closing banner, but before the
+	// \unrestrict that should follow.
+	LostLastLine bool
+	// EndUnknown is true if it has no banner or \restrict to show where it should end.
+	EndUnknown bool
 }
 
 // A Database holds entries that are all read with the same settings.

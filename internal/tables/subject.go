@@ -1,6 +1,8 @@
 package tables
 
 import (
+	"slices"
+
 	"pgarchfs/archive"
 	"pgarchfs/internal/sqltext"
 )
@@ -42,6 +44,10 @@ func (s *Set) subject(e *archive.Entry) Name {
 	case "CONSTRAINT", "FK CONSTRAINT", "CHECK CONSTRAINT", "DEFAULT":
 		return r.relationAfter("ALTER", "TABLE")
 	case "INDEX", "TRIGGER", "POLICY":
+		// A partition has such an entry if it disables its parent's trigger.
+		if r.Accept("ALTER", "TABLE") {
+			return r.relation(0)
+		}
 		return r.relationAfter("ON")
 	case "RULE":
 		return r.relationAfter("TO")
@@ -98,6 +104,41 @@ func (s *Set) sequenceTable(e *archive.Entry) Name {
 		return r.relation(1)
 	}
 	return Name{}
+}
+
+// Parents returns the tables that a table or foreign table is a partition of,
+// or inherits from, as far as this entry tells.
+func (s *Set) Parents(e *archive.Entry) []Name {
+	if e.Kind != "TABLE" && e.Kind != "FOREIGN TABLE" && e.Kind != "TABLE ATTACH" {
+		return nil
+	}
+	if parent := s.partitionParent(e); parent != (Name{}) {
+		return []Name{parent}
+	}
+	var parents []Name
+	r := s.read(e)
+	for more := r.SkipPast("INHERITS", "("); more; more = r.Accept(",") {
+		parents = append(parents, r.relation(0))
+	}
+	return parents
+}
+
+// Published returns the table of a PUBLICATION TABLE entry.
+func (s *Set) Published(e *archive.Entry) *Table {
+	r := s.read(e)
+	return s.Find(r.relationAfter("ADD", "TABLE"))
+}
+
+// WithPartitions returns the tables and all their partitions, at any depth.
+func (s *Set) WithPartitions(tables ...*Table) map[*Table]bool {
+	all, partitions := map[*Table]bool{}, s.Partitions()
+	for queue := slices.Clone(tables); len(queue) > 0; queue = queue[1:] {
+		if t := queue[0]; !all[t] {
+			all[t] = true
+			queue = append(queue, partitions[t]...)
+		}
+	}
+	return all
 }
 
 // Partitions maps each partitioned table to its direct partitions.

@@ -7,6 +7,7 @@ import (
 
 	"pgarchfs/archive"
 	"pgarchfs/internal/charset"
+	"pgarchfs/internal/restore"
 	"pgarchfs/internal/rows"
 	"pgarchfs/internal/tables"
 )
@@ -54,7 +55,7 @@ func New(a *archive.Archive, format rows.Format) *Tree {
 	t := &Tree{Archive: a, Root: &Node{}}
 	b := &builder{tree: t, format: format, folders: map[folderKey]*Node{}, rawNames: map[*Node]string{}}
 	if a.Format == archive.Cluster {
-		t.Root.add(&Node{Name: globalsFile, text: sync.OnceValue(func() string { return globals(a) })})
+		t.Root.add(&Node{Name: globalsFile, text: sync.OnceValue(func() string { return restore.Globals(a) })})
 	}
 	for _, d := range a.Databases {
 		root := t.Root

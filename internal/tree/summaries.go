@@ -18,8 +18,6 @@ func (d *Database) definition(e *archive.Entry) string {
 
 func (d *Database) schema() string { return restore.Schema(d.Set) }
 
-func globals(a *archive.Archive) string { return sqltext.Restricted(a.Globals) }
-
 func (d *Database) info() string {
 	a, source := d.archive, d.Database
 	info := struct {
