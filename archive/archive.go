@@ -45,6 +45,7 @@ type Archive struct {
 	// Warnings tells what is odd about the dump as a whole, such as an early end.
 	Warnings []string
 
+	scan       scanMeter
 	options    Options
 	cache      *blockcache.Cache
 	index      *blockcache.Index

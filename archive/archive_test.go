@@ -292,3 +292,25 @@ func FuzzOpen(f *testing.F) {
 		}
 	})
 }
+
+func TestAScanShowsItsProgress(t *testing.T) {
+	data := build(NewestVersion, numbers{4, 8}, 100, bytes.Repeat([]byte("a row\n"), 1<<19), []byte("last\n"))
+	var a *Archive
+	var midway blockcache.Pass
+	a, err := openReader(t, readerAtFunc(func(p []byte, off int64) (int, error) {
+		if a != nil && off < int64(len(data)/2) {
+			if scan, underWay := a.Scanning(); underWay {
+				midway = scan
+			}
+		}
+		return bytes.NewReader(data).ReadAt(p, off)
+	}), len(data))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer a.Close()
+	_, err = a.Databases[0].Entries[1].Rows()
+	if _, underWay := a.Scanning(); err != nil || underWay || midway.Done < midway.Total/3 || midway.Done > midway.Total/2 || midway.Done == 0 {
+		t.Errorf("midway it was %+v; at the end, under way is %t and the error %v", midway, underWay, err)
+	}
+}

@@ -48,8 +48,9 @@ func (a *Archive) openCustom(f file) error {
 	if !t.custom {
 		return errStrayTOC
 	}
-	l := &customLayout{archive: a, file: f, toc: t, window: newWindow(f), walks: map[*Entry]*objectWalk{}}
+	l := &customLayout{archive: a, file: f, toc: t, walks: map[*Entry]*objectWalk{}}
 	ids := map[int]bool{}
+	l.window = newWindow(a.scan.through(f))
 	for _, e := range t.entries {
 		if e.data == nil {
 			continue
@@ -137,6 +138,7 @@ func (l *customLayout) scanFor(wanted *Entry) error {
 		l.prepared = true
 		l.recallOffsets()
 	}
+	defer l.archive.scan.begin()()
 	for l.offsetOf(wanted) == 0 {
 		e := l.blocks[l.passed]
 		offset, err := l.endOf(l.passed)

@@ -35,7 +35,7 @@ func (l *customLayout) walkOf(e *Entry, start int64) *objectWalk {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.walks[e] == nil {
-		l.walks[e] = &objectWalk{layout: l, name: fmt.Sprint("objects ", e.ID), window: newWindow(l.file), next: start}
+		l.walks[e] = &objectWalk{layout: l, name: fmt.Sprint("objects ", e.ID), window: newWindow(l.archive.scan.through(l.file)), next: start}
 	}
 	return l.walks[e]
 }
@@ -105,6 +105,9 @@ func (w *objectWalk) finish() (int64, error) {
 func (w *objectWalk) walkUntil(enough func() bool) error {
 	if w.extents == nil {
 		w.recall()
+	}
+	if w.window != nil && !enough() {
+		defer w.layout.archive.scan.begin()()
 	}
 	for w.window != nil && !enough() {
 		if w.damage != nil {

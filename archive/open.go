@@ -2,11 +2,13 @@ package archive
 
 import (
 	"bufio"
+	"cmp"
 	"compress/bzip2"
 	"errors"
 	"fmt"
 	"io"
 	"sync/atomic"
+	"time"
 
 	"github.com/ulikunitz/xz"
 
@@ -58,7 +60,8 @@ func (a *Archive) openBesideTOC(location string) error {
 
 // openIndex finds the index that belongs to the dump whose main file is f.
 func (a *Archive) openIndex(f source.File) (err error) {
-	if a.Size, a.Created = f.Info().Size, f.Info().ModTime; f.Info().Version != "" {
+	// A web server need not tell the time.
+	if a.Size, a.Created = f.Info().Size, cmp.Or(f.Info().ModTime, time.Now()); f.Info().Version != "" {
 		a.index, err = a.cache.Index(func() ([]byte, error) { return fingerprint(f) })
 	}
 	return err

@@ -26,7 +26,7 @@ func (a *Archive) openPlain(f file, head []byte) error {
 	} else {
 		f = f.from(text.Start)
 	}
-	s, err := a.scan(f, script.Options{UTF8: text.UTF16 != script.NotUTF16})
+	s, err := a.scanText(f, script.Options{UTF8: text.UTF16 != script.NotUTF16})
 	if err != nil {
 		return err
 	}
@@ -54,7 +54,7 @@ func (a *Archive) openPlain(f file, head []byte) error {
 
 var errPlainCut = stream.Cutf("the dump ends early")
 
-func (a *Archive) scan(f file, o script.Options) (s *script.Script, err error) {
+func (a *Archive) scanText(f file, o script.Options) (s *script.Script, err error) {
 	name := f.childID("script")
 	if stored := a.index.Get(name); stored != nil && gob.NewDecoder(bytes.NewReader(stored)).Decode(&s) == nil {
 		return s, nil

@@ -42,10 +42,14 @@ func ReadStatus(mountpoint string) (s Status, err error) {
 
 func (fs *fileSystem) currentStatus() Status {
 	a := fs.tree.Archive
+	stats := fs.options.Cache.Stats()
+	if scan, underWay := a.Scanning(); underWay {
+		stats.Passes = append(stats.Passes, scan)
+	}
 	return Status{
 		Mountpoint: fs.mountpoint, Dump: a.Name, Format: string(a.Format), Codec: a.Codec, Warnings: a.Warnings,
 		PID: os.Getpid(), Goroutines: runtime.NumGoroutine(), Log: fs.options.LogPath,
-		Cache: fs.options.Cache.Stats(), Faults: fs.faults.list(),
+		Cache: stats, Faults: fs.faults.list(),
 	}
 }
 

@@ -39,7 +39,7 @@ func cat(ctx context.Context, d *dump, names []string) error {
 	keepHeapNearCache()
 	return toStdout(func(w io.Writer) error {
 		for _, file := range files {
-			if err := catFile(ctx, w, file); err != nil {
+			if err := catFile(ctx, d, w, file); err != nil {
 				return err
 			}
 		}
@@ -47,10 +47,12 @@ func cat(ctx context.Context, d *dump, names []string) error {
 	})
 }
 
-func catFile(ctx context.Context, w io.Writer, file *tree.Node) error {
+func catFile(ctx context.Context, d *dump, w io.Writer, file *tree.Node) error {
 	// Behind a pipe may be a program that prints to the same terminal.
 	if info, err := os.Stdout.Stat(); file.Data != nil && err == nil && info.Mode().IsRegular() {
+		stop := d.showScan()
 		content, err := file.Data.Content()
+		stop()
 		if err != nil {
 			return err
 		}

@@ -62,7 +62,7 @@ func extract(ctx context.Context, d *dump, dir string, patterns []string, force 
 
 	writing, giveUp := context.WithCancel(ctx)
 	defer giveUp()
-	errs := forEachFile(writing, "extracting", files, func(i int) error {
+	errs := d.forEachFile(writing, "extracting", files, func(i int) error {
 		switch err := x.write(writing, files[i]); {
 		case err == nil, errors.Is(err, context.Canceled):
 			return nil

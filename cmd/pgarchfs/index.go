@@ -33,7 +33,7 @@ func makeIndex(ctx context.Context, d *dump, _ []string) error {
 	if err != nil {
 		return err
 	}
-	errs := forEachFile(ctx, "indexing", files, func(i int) error {
+	errs := d.forEachFile(ctx, "indexing", files, func(i int) error {
 		_, err := files[i].Data.Measure(ctx)
 		return err
 	})

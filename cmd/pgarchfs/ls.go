@@ -36,7 +36,7 @@ func newLsCommand(o *options) *cobra.Command {
 			case err != nil:
 				return err
 			case long:
-				return listTables(ctx, files, asJSON)
+				return listTables(ctx, d, files, asJSON)
 			}
 			return listPaths(files, asJSON)
 		}),
@@ -74,10 +74,10 @@ type tableListing struct {
 	Error       string `json:"error,omitempty"`
 }
 
-func listTables(ctx context.Context, files []*tree.Node, asJSON bool) error {
+func listTables(ctx context.Context, d *dump, files []*tree.Node, asJSON bool) error {
 	files = slices.DeleteFunc(files, func(n *tree.Node) bool { return n.Table == nil })
 	listings := make([]tableListing, len(files))
-	errs := forEachFile(ctx, "counting", files, func(i int) error {
+	errs := d.forEachFile(ctx, "counting", files, func(i int) error {
 		file := files[i]
 		parts := file.Table.Parts()
 		l := &listings[i]

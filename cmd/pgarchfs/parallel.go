@@ -15,9 +15,10 @@ import (
 // forEachFile runs work on all cores, with a progress bar, and returns the
 // error of each file. It starts with the largest, so that no core is left with
 // one of them at the end.
-func forEachFile(ctx context.Context, label string, files []*tree.Node, work func(i int) error) []error {
+func (d *dump) forEachFile(ctx context.Context, label string, files []*tree.Node, work func(i int) error) []error {
 	keepHeapNearCache()
 	contents, sizes, order := make([]*archive.Content, len(files)), make([]int64, len(files)), make([]int, len(files))
+	stop := d.showScan()
 	inParallel(ctx, len(files), func(i int) {
 		if order[i] = i; files[i].Data == nil {
 			return
@@ -27,6 +28,7 @@ func forEachFile(ctx context.Context, label string, files []*tree.Node, work fun
 			_, sizes[i] = contents[i].Progress()
 		}
 	})
+	stop()
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(sizes[b]>>20, sizes[a]>>20) })
 
 	defer showReading(label, slices.DeleteFunc(contents, func(c *archive.Content) bool { return c == nil }))()

@@ -43,6 +43,14 @@ func showReading(label string, contents []*archive.Content) (stop func()) {
 	})
 }
 
+// showScan shows the scan that finding data takes in an archive without offsets.
+func (d *dump) showScan() (stop func()) {
+	return showProgress("scanning", func() (int64, int64) {
+		scan, _ := d.Archive.Scanning()
+		return scan.Done, scan.Total
+	})
+}
+
 // showProgress polls measure, whose total is not positive if it is unknown.
 func showProgress(label string, measure func() (done, total int64)) (stop func()) {
 	if !isTerminal(os.Stderr) {

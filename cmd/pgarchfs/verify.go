@@ -68,7 +68,7 @@ func verifyDump(ctx context.Context, d *dump) (*report, error) {
 		return nil, err
 	}
 	counts, checksummed := make([]int64, len(files)), make([]bool, len(files))
-	errs := forEachFile(ctx, "verifying", files, func(i int) (err error) {
+	errs := d.forEachFile(ctx, "verifying", files, func(i int) (err error) {
 		counts[i], checksummed[i], err = files[i].Data.Verify()
 		return err
 	})
