@@ -27,7 +27,7 @@ var ErrClosed = errors.New("blockcache: closed")
 // Options configure a Cache.
 type Options struct {
 	// Size is the most bytes that the cache holds. Outside it are only the
-	// blocks that readers and decoders have in hand, and the decoders' own state.
+	// blocks that readers have in hand, and the state of first passes.
 	Size int64
 	// IndexDir is where an Index is stored. If it is empty, nothing outlives
 	// the cache, and checkpoints go to an unnamed, encrypted temporary file.

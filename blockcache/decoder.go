@@ -30,6 +30,7 @@ type decoder struct {
 	parked, stopped bool
 	wake            sync.Cond
 	place           *list.Element
+	weight          int64 // its share of the pool's decoding
 
 	// These are the goroutine's own.
 	skip int64 // bytes from the checkpoint to the first whole block
@@ -52,10 +53,21 @@ func (d *decoder) run(mark func(Checkpoint)) {
 			if start, err = d.file.readCheckpoint(d.from); err != nil {
 				return err
 			}
+			d.weigh(start)
 			d.skip = -start.Offset & (BlockSize - 1)
 		}
 		return d.file.src.Stream(start, d, mark)
 	}))
+}
+
+// weigh estimates the decoder's memory by the state that it starts from, which
+// it unpacks, copies, and works on.
+func (d *decoder) weigh(start Checkpoint) {
+	c := d.file.cache
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	d.weight = 3 * int64(len(start.State))
+	c.decoding += d.weight
 }
 
 // Write takes the stream's output.

@@ -38,9 +38,12 @@ const (
 // it is unpinned.
 type pool struct {
 	budget, used int64
-	recent       list.List // of *block, the least recently used in front
-	spent        list.List // of *block whose bytes were all taken for good
-	spare        [][]byte
+	// decoding is about what the resumed decoders hold. It comes out of the
+	// budget, up to half of that.
+	decoding int64
+	recent   list.List // of *block, the least recently used in front
+	spent    list.List // of *block whose bytes were all taken for good
+	spare    [][]byte
 }
 
 // buffer returns an empty buffer of BlockSize.
@@ -73,7 +76,7 @@ func (p *pool) fill(b *block, data []byte) {
 	close(b.ready)
 	p.used += int64(cap(b.data)) + blockOverhead
 	b.moveTo(&p.recent)
-	for p.used > p.budget {
+	for p.used > max(p.budget/2, p.budget-p.decoding) {
 		victim := p.spent.Front()
 		if victim == nil {
 			victim = p.recent.Front()

@@ -115,6 +115,7 @@ func (c *Cache) park(d *decoder) {
 
 func (c *Cache) remove(d *decoder) {
 	c.decoders.Remove(d.place)
+	c.decoding -= d.weight
 	d.file.dismiss(d)
 }
 

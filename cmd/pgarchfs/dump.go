@@ -52,7 +52,7 @@ func keepHeapNearCache() {
 	if ballast == nil {
 		ballast = make([]byte, 256<<20)
 	}
-	debug.SetGCPercent(12)
+	debug.SetGCPercent(8)
 }
 
 // ballast is never touched, so it takes no memory. It keeps the collector from

@@ -4,15 +4,22 @@ import "fmt"
 
 func peakMemory(shop database) []comparison {
 	const defaultCache, allowance = 256 * mebibyte, 128 * mebibyte
+	const mountHere = `
+		"$PROGRAM" mount -f --index-dir "$INDEX" "$DUMP" "$MNT" &>/dev/null &
+		until findmnt -M "$MNT" >/dev/null; do kill -0 $!; sleep 0.01; done`
 	// Each of the readers takes its own eighth of the largest table.
 	const eightReaders = `
-		"$PROGRAM" mount -f --index-dir "$INDEX" "$DUMP" "$MNT" &>/dev/null &
-		until findmnt -M "$MNT" >/dev/null; do kill -0 $!; sleep 0.01; done
 		mebibytes=$(($(stat -c %s "$FILE") / 8 / 2**20 + 1))
-		seq 0 $mebibytes $((7 * mebibytes)) | xargs -P 8 -I @ dd if="$FILE" of=/dev/null bs=1M skip=@ count=$mebibytes
+		seq 0 $mebibytes $((7 * mebibytes)) | xargs -P 8 -I @ dd if="$FILE" of=/dev/null bs=1M skip=@ count=$mebibytes`
+	// Small reads all over the table fill the cache, and keep many decoders alive.
+	const eightScattered = `
+		shuf -n 2000 -i 0-$(($(stat -c %s "$FILE") / 4096)) | xargs -P 8 -I @ dd if="$FILE" of=/dev/null bs=4k skip=@ count=1`
+	const peak = `
 		echo $(($(awk '/^VmHWM/ {print $2}' /proc/$!/status) * 1024))`
-	c := comparison{name: "memory/eight-readers", inBytes: true, ours: side{run: printed(eightReaders)}, peer: limit(defaultCache + allowance)}
-	return eachCodec(c, shop.custom, within, all(1))
+	c := comparison{name: "memory/eight-readers", inBytes: true, ours: side{run: printed(mountHere + eightReaders + peak)}, peer: limit(defaultCache + allowance)}
+	scattered := c
+	scattered.name, scattered.ours.run = "memory/eight-scattered-readers", printed(mountHere+eightScattered+peak)
+	return append(eachCodec(c, shop.custom, within, all(1)), eachCodec(scattered, shop.custom, within, all(1))...)
 }
 
 func indexSize(shop database) []comparison {
