@@ -49,8 +49,8 @@ func (a *Archive) openCustom(f file) error {
 		return errStrayTOC
 	}
 	l := &customLayout{archive: a, file: f, toc: t, walks: map[*Entry]*objectWalk{}}
-	ids := map[int]bool{}
 	l.window = newWindow(a.scan.through(f))
+	ids := map[int]bool{}
 	for _, e := range t.entries {
 		if e.data == nil {
 			continue
@@ -58,7 +58,8 @@ func (a *Archive) openCustom(f file) error {
 		if ids[e.ID] {
 			return stream.Corruptf("the table of contents is damaged: two entries have the ID %d", e.ID)
 		}
-		if ids[e.ID], l.blocks = true, append(l.blocks, e); e.data.offset != 0 {
+		ids[e.ID], l.blocks = true, append(l.blocks, e)
+		if e.data.offset != 0 {
 			l.offsets = append(l.offsets, e.data.offset)
 		}
 	}

@@ -17,6 +17,9 @@ import (
 type objectWalk struct {
 	layout *customLayout
 	name   string // in the seek index
+	// expected is the order of the OIDs, if it is known. It keeps a flipped bit
+	// from giving an object another's bytes.
+	expected []uint32
 
 	mu     sync.Mutex
 	window *window // nil once the walk has ended
@@ -35,7 +38,10 @@ func (l *customLayout) walkOf(e *Entry, start int64) *objectWalk {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.walks[e] == nil {
-		l.walks[e] = &objectWalk{layout: l, name: fmt.Sprint("objects ", e.ID), window: newWindow(l.archive.scan.through(l.file)), next: start}
+		l.walks[e] = &objectWalk{
+			layout: l, name: fmt.Sprint("objects ", e.ID), expected: e.objectOrder(),
+			window: newWindow(l.archive.scan.through(l.file)), next: start,
+		}
 	}
 	return l.walks[e]
 }
@@ -139,24 +145,31 @@ func (w *objectWalk) step() error {
 	}
 	// OIDs from 2^31 up were written as negative numbers.
 	signed, ok := numbers.int(p)
-	if _, seen := w.extents[uint32(signed)]; !ok || seen {
+	_, seen := w.extents[uint32(signed)]
+	misplaced := signed != 0 && len(w.extents) < len(w.expected) && uint32(signed) != w.expected[len(w.extents)]
+	if !ok || seen || misplaced {
 		return stream.Corruptf("the large object OID at byte %d is not valid", w.next)
 	}
 	if signed == 0 {
-		if p, err := w.window.at(w.next, 2*numbers.intLen()); err == nil && littleEndian(p[numbers.intLen():][:numbers.intLen()]) == 0 {
-			return stream.Corruptf("the large objects end in zeros, near byte %d", w.next)
-		} else if err != nil && !errors.Is(err, ErrCut) {
-			return err
-		}
+		return w.end()
 	}
 	w.next += int64(numbers.intLen())
-	if signed == 0 {
-		w.window = nil
-		w.remember()
-		return nil
-	}
 	w.current, w.inside = uint32(signed), true
 	w.extents[w.current] = extent{start: w.next}
+	return nil
+}
+
+// end takes the zero that closes the block, unless more zeros follow it.
+func (w *objectWalk) end() error {
+	n := w.layout.toc.numbers.intLen()
+	switch after, err := w.window.at(w.next+int64(n), n); {
+	case err == nil && littleEndian(after[:n]) == 0:
+		return stream.Corruptf("the large objects end in zeros, near byte %d", w.next)
+	case err != nil && !errors.Is(err, ErrCut):
+		return err
+	}
+	w.next, w.window = w.next+int64(n), nil
+	w.remember()
 	return nil
 }
 

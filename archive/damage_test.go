@@ -3,9 +3,11 @@ package archive
 import (
 	"bytes"
 	"compress/gzip"
+	"encoding/binary"
 	"errors"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -261,5 +263,29 @@ func TestHardLinkedTablesHaveTheirOwnIndex(t *testing.T) {
 	second, _ := a.newContent("entry 2", linked, nil)
 	if first.id() == second.id() {
 		t.Errorf("both are %q", first.id())
+	}
+}
+
+func TestADamagedOIDGivesNoOtherObjectsBytes(t *testing.T) {
+	for _, name := range []string{"awkward-18-gzip.dump", "awkward-13-gzip.dump"} {
+		data := fixture.Read(t, name)
+		truth, _ := inspect(openBytes(t, data))
+		at := bytes.LastIndex(data, binary.LittleEndian.AppendUint32([]byte{0}, 100001))
+		data[at+1] ^= 2 // 100003, which comes later
+		readings, whole := inspect(openBytes(t, data))
+		if checkNothingWrong(t, name, at, readings, truth); whole {
+			t.Errorf("%s passes for whole", name)
+		}
+	}
+}
+
+func TestADamagedFileNameGivesNoOtherTablesRows(t *testing.T) {
+	data := fixture.Read(t, "shop.tar")
+	truth, _ := inspect(openBytes(t, data))
+	names := regexp.MustCompile(`\d+\.dat`).FindAllIndex(data, 2)
+	copy(data[names[0][0]:], data[names[1][0]:names[1][1]])
+	readings, whole := inspect(openBytes(t, data))
+	if checkNothingWrong(t, "name", 0, readings, truth); whole || readings["sales.orders"].err != nil {
+		t.Errorf("whole is %t, and the other table gives %v", whole, readings["sales.orders"].err)
 	}
 }

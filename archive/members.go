@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"strconv"
 	"strings"
 
 	"pgarchfs/internal/codec"
@@ -27,7 +28,8 @@ type memberLayout struct {
 	archive *Archive
 	// find returns the file of that name with the first suffix that exists,
 	// and that suffix's codec. Its error matches fs.ErrNotExist if none does.
-	find func(name string) (file, codec.Codec, error)
+	find  func(name string) (file, codec.Codec, error)
+	stray map[*Entry]bool
 }
 
 func (a *Archive) openDirectory(folder source.Folder, name string) error {
@@ -76,8 +78,36 @@ func (a *Archive) openMembers(tocFile file, format Format, find func(string) (fi
 	if err != nil {
 		return fmt.Errorf("%s: %w", tocFile.name, err)
 	}
-	a.adopt(t, format, memberLayout{a, find})
+	a.adopt(t, format, memberLayout{a, find, strayNames(t.entries)})
 	return nil
+}
+
+// strayNames finds the tables whose file name, which pg_dump makes of the ID,
+// has been damaged into that of another table.
+func strayNames(entries []*Entry) map[*Entry]bool {
+	var odd []*Entry
+	ids := map[int]bool{}
+	for _, e := range entries {
+		if id, ok := idOfFile(e); ok && id != e.ID {
+			odd = append(odd, e)
+		} else if ok {
+			ids[id] = true
+		}
+	}
+	stray := map[*Entry]bool{}
+	for _, e := range odd {
+		id, _ := idOfFile(e)
+		stray[e] = ids[id]
+	}
+	return stray
+}
+
+func idOfFile(e *Entry) (int, bool) {
+	if !e.HasRows() {
+		return 0, false
+	}
+	id, err := strconv.Atoi(strings.TrimSuffix(e.data.file, ".dat"))
+	return id, err == nil
 }
 
 // unpacked undoes any compression by hand of the TOC or of a list.
@@ -110,6 +140,9 @@ func (l memberLayout) open(name string) (stored, error) {
 }
 
 func (l memberLayout) rows(e *Entry) (stored, error) {
+	if l.stray[e] {
+		return stored{}, stream.Corruptf("the table of contents gives it %s, which is another table's file", e.data.file)
+	}
 	s, err := l.open(e.data.file)
 	if s.ending = endingOf(e); err != nil || s.codec == codec.None {
 		return s, err

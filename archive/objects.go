@@ -88,6 +88,18 @@ func (e *Entry) declaredObjects() (oids []uint32) {
 	return oids
 }
 
+// objectOrder returns the OIDs in the order of their data, or nil if pg_dump
+// wrote them in any order, as it did up to release 11.
+func (e *Entry) objectOrder() []uint32 {
+	switch version := e.database.archive.Version; {
+	case version >= withRelkind:
+		return e.declaredObjects()
+	case version >= withAccessMethod:
+		return slices.Sorted(slices.Values(e.declaredObjects()))
+	}
+	return nil
+}
+
 // objectDeclarations groups the entries that create large objects by the name
 // of the BLOBS entry that fills them.
 func (d *Database) objectDeclarations() map[string][]*Entry {
