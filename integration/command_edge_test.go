@@ -63,7 +63,7 @@ func TestTheDropsOfCleanAreComments(t *testing.T) {
 
 func TestAPlainDumpCutAfterItsRows(t *testing.T) {
 	whole := string(fixture.Read(t, "shop.sql"))
-	cut := whole[:strings.Index(whole, "CREATE INDEX")]
+	cut, _, _ := strings.Cut(whole, "CREATE INDEX")
 	dump := writeFile(t, "cut.sql", []byte(cut))
 	run(t, "sql", dump, "orders").fails(t, 1, "may lack indexes")
 	wantWords(t, run(t, "cat", dump, "_dump/schema.sql").ok(t), "RAISE EXCEPTION")
