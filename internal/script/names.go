@@ -118,7 +118,10 @@ func (s *scanner) identify(e *Entry, h header) {
 		l.schema = ""
 	}
 	if e.Name == "" {
-		e.Kind, e.Name = strings.ToUpper(l.kind), l.name
+		e.Kind, e.Name = l.kind, l.name
+	}
+	if !strings.HasPrefix(e.Kind, "pg_") {
+		e.Kind = strings.ToUpper(e.Kind) // people write "Type: Constraint"
 	}
 	e.Schema = cmp.Or(e.Schema, l.schema)
 	if table := tableOf(e, s.session.dialect); table != nil {
