@@ -59,7 +59,7 @@ func (a *Archive) newContent(name string, s stored, err error) (*Content, error)
 	}
 	src := blockcache.Source{Name: name, ID: c.id(), Secret: s.file.secret, Progress: c.progress}
 	if direct {
-		src.At, src.Size = contentReader{c}, size
+		src.At, src.Size = readerAtFunc(c.readStored), size
 	} else {
 		src.Stream = c.stream(false)
 	}
@@ -91,13 +91,11 @@ func (s stored) directSize() (size int64, ok bool, err error) {
 	return size - int64(trailer), ok, nil
 }
 
-type contentReader struct{ c *Content }
-
-func (r contentReader) ReadAt(p []byte, off int64) (int, error) {
-	n, err := readFull(r.c.stored.file, p, off)
-	r.c.reach(off + int64(n))
+func (c *Content) readStored(p []byte, off int64) (int, error) {
+	n, err := readFull(c.stored.file, p, off)
+	c.reach(off + int64(n))
 	if err != nil {
-		err = r.c.explain(err)
+		err = c.explain(err)
 	}
 	return n, err
 }

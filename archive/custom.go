@@ -149,7 +149,7 @@ func (l *customLayout) scanFor(wanted *Entry) error {
 		if err != nil {
 			if stream.IsDamage(err) {
 				// Scanning again would only cost time for each lost entry.
-				l.window = newWindow(failing{err})
+				l.window = newWindow(readerAtFunc(func([]byte, int64) (int, error) { return 0, err }))
 			}
 			return fmt.Errorf("looking for its data: %w", err)
 		}
@@ -158,10 +158,6 @@ func (l *customLayout) scanFor(wanted *Entry) error {
 	}
 	return nil
 }
-
-type failing struct{ err error }
-
-func (f failing) ReadAt([]byte, int64) (int, error) { return 0, f.err }
 
 func (l *customLayout) found(e *Entry, offset int64) {
 	l.mu.Lock()
