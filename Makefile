@@ -13,7 +13,7 @@ MAINTAINER = $(shell git log -1 --format='%an <%ae>')
 FUZZTIME  ?= 30s
 BENCH_DIR ?= /var/tmp/pgarchfs-bench
 
-SOURCES = go.mod go.sum $(shell find archive blockcache cmd fusefs internal -name '*.go' -o -name '*.s')
+SOURCES = go.mod go.sum $(shell find archive blockcache cmd fusefs internal -name '*.go' -o -name '*.[sh]')
 LDFLAGS = -ldflags '-s -w -X main.version=$(VERSION)'
 BUILD   = CGO_ENABLED=0 go build -trimpath $(LDFLAGS)
 # Go's test cache cannot see the program and tools that the tests run.

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"container/list"
 	"errors"
-	"runtime"
 	"sync"
 
 	"pgarchfs/internal/index"
+	"pgarchfs/internal/stream"
 )
 
 const (
@@ -61,7 +61,7 @@ func New(o Options) *Cache {
 	return &Cache{
 		store:    index.Open(o.IndexDir, cmp.Or(o.IndexSize, DefaultIndexSize)),
 		stored:   o.IndexDir != "",
-		parallel: runtime.GOMAXPROCS(0),
+		parallel: stream.Cores,
 		pool:     pool{budget: max(MinSize, cmp.Or(o.Size, DefaultSize))},
 	}
 }

@@ -12,10 +12,10 @@ import (
 
 // A checkpoint's state is in memory only until it is packed into the record.
 type checkpoint struct {
-	offset int64
-	state  []byte
-	record *index.Record
-	piece  index.Piece
+	offset, memory int64
+	state          []byte
+	record         *index.Record
+	piece          index.Piece
 }
 
 // block is the first whole block after p. A nil p is the start of the stream.
@@ -77,7 +77,7 @@ func (f *File) readCheckpoint(p *checkpoint) (Checkpoint, error) {
 			err = fmt.Errorf("%w: %w", errLostCheckpoint, err)
 		}
 	}
-	return Checkpoint{Offset: p.offset, State: state}, err
+	return Checkpoint{Offset: p.offset, State: state, Memory: p.memory}, err
 }
 
 // A packQueue holds what is to be written to a file's record. A goroutine
@@ -104,7 +104,7 @@ func (f *File) addCheckpoint(c Checkpoint) {
 	if n := len(f.points); f.cache.closed || n > 0 && c.Offset <= f.points[n-1].offset {
 		return // the pass started over
 	}
-	p := &checkpoint{offset: c.Offset, state: c.State}
+	p := &checkpoint{offset: c.Offset, memory: c.Memory, state: c.State}
 	f.points, q.points = append(f.points, p), append(q.points, p)
 	q.bytes += len(c.State)
 	f.startPacking()

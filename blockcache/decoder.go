@@ -60,13 +60,13 @@ func (d *decoder) run(mark func(Checkpoint)) {
 	}))
 }
 
-// weigh estimates the decoder's memory by the state that it starts from, which
-// it unpacks, copies, and works on.
+// weigh estimates the decoder's memory by the checkpoint that it starts from,
+// whose state it unpacks, copies, and works on.
 func (d *decoder) weigh(start Checkpoint) {
 	c := d.file.cache
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	d.weight = 3 * int64(len(start.State))
+	d.weight = start.Memory + 3*int64(len(start.State))
 	c.decoding += d.weight
 }
 

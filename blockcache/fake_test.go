@@ -12,7 +12,10 @@ import (
 	"pgarchfs/blockcache"
 )
 
-const block = blockcache.BlockSize
+const (
+	block      = blockcache.BlockSize
+	fakeMemory = 5000
+)
 
 // A fake is a stream of known bytes that counts what it is made to do.
 type fake struct {
@@ -42,12 +45,15 @@ func (f *fake) stream(from blockcache.Checkpoint, w io.Writer, mark func(blockca
 	} else {
 		f.resumed.Add(1)
 		start = int(binary.BigEndian.Uint64(from.State))
+		if from.Memory != fakeMemory {
+			return fmt.Errorf("the checkpoint came back with a Memory of %d", from.Memory)
+		}
 	}
 	for offset, marked := start, start; offset < len(f.data); offset += pieceLen {
 		if mark != nil && f.spacing > 0 && offset-marked >= f.spacing {
 			marked = offset
 			state := append(binary.BigEndian.AppendUint64(nil, uint64(offset)), f.data[offset-1000:offset]...)
-			mark(blockcache.Checkpoint{Offset: int64(offset), State: state})
+			mark(blockcache.Checkpoint{Offset: int64(offset), State: state, Memory: fakeMemory})
 		}
 		piece := f.data[offset:min(offset+pieceLen, len(f.data))]
 		var err error

@@ -106,9 +106,9 @@ func (f *File) load() {
 }
 
 // encodeHead lists, as 8-byte numbers: size, lines, the number of hashes, the
-// hashes, and for each checkpoint its offset and its piece.
+// hashes, and for each checkpoint its offset, its memory and its piece.
 func (f *File) encodeHead() []byte {
-	head := make([]byte, 0, 8*(3+len(f.hashes)+3*len(f.points)))
+	head := make([]byte, 0, 8*(3+len(f.hashes)+4*len(f.points)))
 	put := func(numbers ...int64) {
 		for _, n := range numbers {
 			head = binary.LittleEndian.AppendUint64(head, uint64(n))
@@ -119,7 +119,7 @@ func (f *File) encodeHead() []byte {
 		put(int64(hash))
 	}
 	for _, p := range f.points {
-		put(p.offset, p.piece.Offset, p.piece.Length)
+		put(p.offset, p.memory, p.piece.Offset, p.piece.Length)
 	}
 	return head
 }
@@ -137,7 +137,7 @@ func (f *File) decodeHead(head []byte) {
 		f.hashes[i] = uint64(next())
 	}
 	for len(head) > 0 {
-		f.points = append(f.points, &checkpoint{offset: next(), record: f.record, piece: index.Piece{Offset: next(), Length: next()}})
+		f.points = append(f.points, &checkpoint{offset: next(), memory: next(), record: f.record, piece: index.Piece{Offset: next(), Length: next()}})
 	}
 	f.sized, f.counted = true, true
 }

@@ -25,7 +25,7 @@ const (
 	// trailLife is how long a silent trail keeps its share of the budget.
 	trailLife = 250 * time.Millisecond
 	// minAhead covers the reader's and the decoder's stalls.
-	minAhead = 48
+	minAhead = 24
 )
 
 // headBlocks is how much of a file is cached for a reader that has yet to come.

@@ -24,11 +24,9 @@ func updateAdler32(sum uint32, p []byte) uint32 {
 	return uint32(b%adlerModulus<<16 | a%adlerModulus)
 }
 
-// sumBatch returns the sum of the bytes of some whole strides, and the sum of
-// each times its distance from the end.
-var sumBatch = sumBatchInLanes
-
-// sumBatchInLanes takes eight bytes at a time, in 16-bit lanes.
+// sumBatchInLanes returns the sum of the bytes of some whole strides, and the
+// sum of each times its distance from the end. It takes eight bytes at a time,
+// in 16-bit lanes.
 func sumBatchInLanes(p []byte) (plain, weighted uint64) {
 	const (
 		bytes16 = 0x00ff00ff00ff00ff

@@ -4,6 +4,7 @@ package codec
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"io"
 
@@ -78,14 +79,20 @@ func (c Codec) Stream(open Opener) stream.Stream {
 		}
 		j.in = newInput(open(start), 0)
 		defer j.in.release()
+		// A resumed job shares the cores with others, and gzip and zstd have better uses for them.
+		j.in.mayPrefetch = from.State == nil && (c == None || c == LZ4)
 		err := decode(j)
 		if stream.IsDamage(err) && !j.writeFailed {
-			at := j.in.position()
+			at := cmp.Or(j.fault, j.in.position())
 			err = fmt.Errorf("near byte %d: %w", at.Anchor+at.Skip, err)
 		}
 		return err
 	}
 }
+
+// spareCores has a slot for each goroutine that may help a job. It leaves half
+// of the cores to the jobs themselves.
+var spareCores = make(chan struct{}, stream.Cores/2)
 
 // A job is one run of a decoder.
 type job struct {
@@ -98,6 +105,7 @@ type job struct {
 	lastMark    int64
 	nextMark    int64 // the round offset that gzip's next checkpoint is for
 	writeFailed bool
+	fault       Position // of damage, if the input has gone past it
 }
 
 func (j *job) write(p []byte) error {

@@ -17,6 +17,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 	"github.com/pierrec/lz4/v4"
 
+	"pgarchfs/internal/codec/zstdblock"
 	"pgarchfs/internal/stream"
 )
 
@@ -91,6 +92,16 @@ func (e encoder) encode(t testing.TB, data []byte) []byte {
 	return stored.Bytes()
 }
 
+// inBothForms runs a check with the assembly loops, if there are any, and without.
+func inBothForms(check func()) {
+	check()
+	if useAssembly {
+		useAssembly = false
+		defer func() { useAssembly = true }()
+		check()
+	}
+}
+
 func decode(c Codec, stored []byte) ([]byte, error) {
 	var out bytes.Buffer
 	err := c.Stream(Whole(bytes.NewReader(stored)))(stream.Checkpoint{}, &out, nil)
@@ -123,7 +134,7 @@ func TestResumingEqualsAStraightDecode(t *testing.T) {
 	for _, e := range encoders {
 		t.Run(e.name, func(t *testing.T) {
 			stored := e.encode(t, data)
-			checkResumes(t, e.codec, stored, data)
+			inBothForms(func() { checkResumes(t, e.codec, stored, data) })
 			if got := e.codec.HasChecksum(stored); got != e.hasChecksum {
 				t.Errorf("HasChecksum = %t", got)
 			}
@@ -184,18 +195,72 @@ func TestBytesAfterTheEndAreAnError(t *testing.T) {
 
 func TestZstdWindowLimit(t *testing.T) {
 	const oneGiB = 20 << 3
-	_, err := decode(Zstd, append(bareZstdHeader(oneGiB), 1, 0, 0))
+	_, err := decode(Zstd, append(le.AppendUint32(nil, zstdMagic), 0, oneGiB, 1, 0, 0))
 	if want := "the zstd data needs a window of 1024 MiB, above the limit of 512 MiB"; err == nil || !strings.HasSuffix(err.Error(), want) {
 		t.Errorf("got %v, want %s", err, want)
 	}
 }
 
-func TestAdler32(t *testing.T) {
-	checkAdler32(t)
-	defer func(chosen func([]byte) (uint64, uint64)) { sumBatch = chosen }(sumBatch)
-	sumBatch = sumBatchInLanes
-	checkAdler32(t)
+func TestZstdHeadersAreHeldToTheirWord(t *testing.T) {
+	for want, rest := range map[string]string{
+		"the zstd frame holds 4 bytes where its header says 5": "\x20\x05" + "\x21\x00\x00rows",
+		"the zstd data needs a dictionary":                     "\x21\x07\x04" + "\x21\x00\x00rows",
+	} {
+		_, err := decode(Zstd, append(le.AppendUint32(nil, zstdMagic), rest...))
+		if !errors.Is(err, stream.ErrCorrupt) || !strings.HasSuffix(err.Error(), want) {
+			t.Errorf("got %v, want %s", err, want)
+		}
+	}
 }
+
+// These streams are long enough for goroutines to read and decode ahead.
+func TestWhatIsReadAheadKeepsItsOrder(t *testing.T) {
+	data := sample(9 << 20)
+	for _, e := range encoders[4:] {
+		stored := e.encode(t, data)
+		cut := len(stored) - 200_000
+		got, err := decode(e.codec, stored[:cut])
+		if !errors.Is(err, stream.ErrCut) || !bytes.HasPrefix(data, got) || len(got) < len(data)-2<<20 {
+			t.Errorf("%s, cut: got %d bytes and error %v", e.name, len(got), err)
+		}
+		failing := io.NewSectionReader(failingReader{stored[:cut]}, 0, int64(len(stored)))
+		var out bytes.Buffer
+		if err := e.codec.Stream(Whole(failing))(stream.Checkpoint{}, &out, nil); !errors.Is(err, errDisk) || !bytes.Equal(out.Bytes(), got) {
+			t.Errorf("%s, failing: got %d bytes and error %v, want the %d before the failure", e.name, out.Len(), err, len(got))
+		}
+	}
+}
+
+var errDisk = errors.New("the disk has failed")
+
+// A failingReader has errDisk in place of its end.
+type failingReader struct{ data []byte }
+
+func (r failingReader) ReadAt(p []byte, off int64) (int, error) {
+	n, err := bytes.NewReader(r.data).ReadAt(p, off)
+	if err != nil {
+		err = errDisk
+	}
+	return n, err
+}
+
+func TestZstdDamageIsPlacedAtItsBlock(t *testing.T) {
+	stored := encoders[6].encode(t, sample(6<<20))
+	at := 6 // past the frame's header
+	for at < len(stored)/2 {
+		h, err := zstdblock.ParseHeader(stored[at:])
+		if err != nil {
+			t.Fatal(err)
+		}
+		at += zstdblock.HeaderLen + h.ContentLen()
+	}
+	stored[at+zstdblock.HeaderLen+4] ^= 0xff // the length of its literals
+	if _, err := decode(Zstd, stored); !errors.Is(err, stream.ErrCorrupt) || !strings.HasPrefix(err.Error(), fmt.Sprintf("near byte %d:", at)) {
+		t.Errorf("got %v, want damage at byte %d", err, at)
+	}
+}
+
+func TestAdler32(t *testing.T) { inBothForms(func() { checkAdler32(t) }) }
 
 func checkAdler32(t *testing.T) {
 	for _, data := range [][]byte{sample(3 << 20), bytes.Repeat([]byte{0xff}, 3<<20)} {

@@ -1,15 +1,15 @@
 package codec
 
-import "math/bits"
+import (
+	"iter"
+	"math/bits"
+)
 
 const (
 	maxCodeLen     = 15
 	literalSymbols = 288 // literals, the end of a block, and match lengths
 	offsetSymbols  = 32
 	endSymbol      = 256
-
-	literalBits = 11
-	offsetBits  = 9
 )
 
 // codeLengths holds a block's literal code and then its offset code, each as
@@ -44,8 +44,8 @@ func (l *codeLengths) read(r *bitReader) bool {
 	if literals > 286 || offsets > 30 || !code.init(lengths[:]) {
 		return false
 	}
-	var table [1 << 7]uint32
-	code.fill(table[:], 0, func(symbol, _ int, length uint32) (uint32, uint32) { return uint32(symbol)<<8 | length, 0 })
+	var table [1 << 7]uint64
+	code.fill(table[:], 0, func(symbol, length uint64) uint64 { return symbol<<8 | length })
 
 	var all codeLengths
 	for n := 0; n < literals+offsets; {
@@ -106,29 +106,48 @@ func (c *huffmanCode) init(lengths []uint8) bool {
 	return space == 0 || used == 0 || used == 1 && c.count[1] == 1
 }
 
-// fill makes a table that the next bits of input index. An entry comes from
-// entryFor, which may claim some of the room bits that follow the codeword;
-// their value is then added to the entry's second byte. Indexes that start
-// with no whole codeword get the entry missing.
-func (c *huffmanCode) fill(table []uint32, missing uint32, entryFor func(symbol, room int, length uint32) (entry, claimed uint32)) {
-	for i := range table {
-		table[i] = missing
-	}
-	tableBits := bits.TrailingZeros(uint(len(table)))
-	symbols, codeword := c.symbols[:], uint16(0)
-	for length := 1; length <= tableBits; length++ {
-		for _, symbol := range symbols[:c.count[length]] {
-			entry, claimed := entryFor(int(symbol), tableBits-length, uint32(length))
-			extra, mask := uint32(0), uint32(1)<<claimed-1
-			for i := int(bits.Reverse16(codeword) >> (16 - length)); i < len(table); i += 1 << length {
-				table[i] = entry + extra&mask<<8
-				extra++
+// A codeword is some bits in the order of the input, and their meaning.
+type codeword struct {
+	bits    uint32
+	meaning uint64
+}
+
+// words yields the length of each codeword, up to a limit, and the codeword
+// with its symbol for a meaning.
+func (c *huffmanCode) words(limit int) iter.Seq2[int, codeword] {
+	return func(yield func(int, codeword) bool) {
+		symbols, next := c.symbols[:], uint16(0)
+		for length := 1; length <= limit; length++ {
+			for _, symbol := range symbols[:c.count[length]] {
+				if !yield(length, codeword{uint32(bits.Reverse16(next)), uint64(symbol)}) {
+					return
+				}
+				next += 1 << (16 - length)
 			}
-			codeword++
+			symbols = symbols[c.count[length]:]
 		}
-		symbols = symbols[c.count[length]:]
-		codeword <<= 1
 	}
+}
+
+// fill makes a table that the next bits of input index. Indexes that start with
+// no whole codeword get the entry missing.
+func (c *huffmanCode) fill(table []uint64, missing uint64, entryFor func(symbol, length uint64) uint64) {
+	table[0] = missing
+	size := 1
+	for length, word := range c.words(bits.TrailingZeros(uint(len(table)))) {
+		size = repeatUpTo(table[:1<<length], size)
+		table[word.bits] = entryFor(word.meaning, uint64(length))
+	}
+	repeatUpTo(table, size)
+}
+
+// repeatUpTo fills a table with copies of its first entries, and returns its
+// length. That makes a table for some bits into one for more.
+func repeatUpTo(table []uint64, size int) int {
+	for size < len(table) {
+		size += copy(table[size:], table[:size])
+	}
+	return size
 }
 
 // decode reads one symbol bit by bit. It serves the codewords that are too
@@ -147,101 +166,4 @@ func (c *huffmanCode) decode(r *bitReader) int {
 	}
 	r.pos += maxCodeLen
 	return -1
-}
-
-// codeTables decodes a block's symbols by look-up.
-//
-// An entry of literals stands for up to two literals and then perhaps a match
-// length, as many as fit in literalBits of input:
-//
-//	bits 0-5    bits of input that the entry uses up
-//	bits 6-7    number of literals
-//	bits 8-15   match length; 0 for none; slowLength if the table cannot tell
-//	bits 16-31  the literals
-//
-// An entry of offsets is slowOffset if the table cannot tell, and otherwise:
-//
-//	bits 0-7    bits of input used up, the extra bits included
-//	bits 8-12   length of the codeword
-//	bits 13-31  least offset of the symbol
-type codeTables struct {
-	literals                [1 << literalBits]uint32
-	offsets                 [1 << offsetBits]uint32
-	literalCode, offsetCode huffmanCode
-}
-
-const (
-	usedMask   = 0x3f
-	oneLiteral = 1 << 6
-	lengthMask = 0xff << 8
-	slowLength = 0xff
-	// slowOffset reaches before the output, so one test catches both cases.
-	slowOffset = outputSize << 13
-)
-
-func (t *codeTables) build(l *codeLengths) bool {
-	if l[endSymbol] == 0 || !t.literalCode.init(l[:literalSymbols]) || !t.offsetCode.init(l[literalSymbols:]) {
-		return false
-	}
-	t.literalCode.fill(t.literals[:], slowLength<<8, literalEntry)
-	t.offsetCode.fill(t.offsets[:], slowOffset, offsetEntry)
-	t.joinLiterals()
-	return true
-}
-
-func literalEntry(symbol, room int, length uint32) (entry, claimed uint32) {
-	if symbol < endSymbol {
-		return uint32(symbol)<<16 | oneLiteral | length, 0
-	}
-	base, extra := matchLength(symbol)
-	if base == 0 || int(extra) > room || base+1<<extra > slowLength {
-		return slowLength << 8, 0
-	}
-	return base<<8 | (length + extra), extra
-}
-
-func offsetEntry(symbol, _ int, length uint32) (entry, claimed uint32) {
-	base, extra := matchOffset(symbol)
-	if base == 0 {
-		return slowOffset, 0
-	}
-	return base<<13 | length<<8 | (length + extra), 0
-}
-
-// joinLiterals extends each literal's entry by the entry that follows it in
-// the input, where both fit. Going upwards meets the follower already joined.
-func (t *codeTables) joinLiterals() {
-	for i, first := range &t.literals {
-		next := t.literals[i>>(first&usedMask)]
-		joined := first + next&0xffff + next>>16<<24
-		if first&lengthMask != 0 || next&lengthMask == lengthMask || next&(2*oneLiteral) != 0 || joined&usedMask > literalBits {
-			joined = first
-		}
-		t.literals[i] = joined
-	}
-}
-
-// matchLength gives a length symbol's least length and its number of extra
-// bits (section 3.2.5), or 0 for any other symbol.
-func matchLength(symbol int) (base, extra uint32) {
-	switch n := uint32(symbol - 257); {
-	case n < 8:
-		return 3 + n, 0
-	case n < 28:
-		return 3 + (4+n%4)<<(n/4-1), n/4 - 1
-	case n == 28:
-		return 258, 0
-	}
-	return 0, 0
-}
-
-// matchOffset is matchLength for the symbols of the offset code.
-func matchOffset(symbol int) (base, extra uint32) {
-	switch n := uint32(symbol); {
-	case n < 4:
-		return 1 + n, 0
-	case n < 30:
-		return 1 + (2+n%2)<<(n/2-1), n/2 - 1
-	}
-	return 0, 0
 }

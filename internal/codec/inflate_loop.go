@@ -20,18 +20,20 @@ func (z *inflater) runSymbols(in *inflateInput, bit, inLimit, outLimit int) (new
 	z.inLimit, z.outLimit, end = inLimit, outLimit, z.end
 	for {
 		var length int
-		if z.width == 1 {
-			bit, end, length = tableSymbols[uint8](z, in, bit, end)
-		} else {
-			bit, end, length = tableSymbols[uint16](z, in, bit, end)
-		}
-		if length != 0 {
+		if bit, end, length = z.commonSymbols(in, bit, end); length != 0 {
 			bit, end, stop = z.rareSymbol(in, bit, end, length)
 		}
 		if length == 0 || stop != atLimit || bit/8 >= inLimit || end >= outLimit {
 			return bit, end, stop
 		}
 	}
+}
+
+func (z *inflater) commonSymbolsInGo(in *inflateInput, bit, end int) (newBit, newEnd, length int) {
+	if z.width == 1 {
+		return tableSymbols[uint8](z, in, bit, end)
+	}
+	return tableSymbols[uint16](z, in, bit, end)
 }
 
 // tableSymbols is the hot loop, compiled once for each width of cell. It calls
@@ -54,15 +56,15 @@ func tableSymbols[Cell uint8 | uint16](z *inflater, in *inflateInput, bit, end i
 		next += int(^count >> 3 & 7)
 		count |= 56
 
-		buffer >>= entry & usedMask
-		count -= entry
+		buffer >>= entry & 63
+		count -= uint32(entry)
 		if width == 1 {
-			le.PutUint16(z.out[end&outMask:][:2], uint16(entry>>16))
+			le.PutUint16(z.out[end&outMask:][:2], uint16(entry>>32))
 		} else {
-			le.PutUint32(z.out[end&outMask:][:4], (entry>>16|entry>>16<<8)&0x00ff00ff)
+			le.PutUint32(z.out[end&outMask:][:4], uint32(entry>>32|entry>>32<<8)&0x00ff00ff)
 		}
-		end += width * int(entry>>6&3)
-		length = int(uint8(entry >> 8))
+		end += width * int(uint8(entry>>16))
+		length = int(uint8(entry >> 24))
 		if length == 0 {
 			entry = z.codes.literals[buffer%(1<<literalBits)]
 			if end < z.outLimit && next < z.inLimit {
@@ -72,13 +74,13 @@ func tableSymbols[Cell uint8 | uint16](z *inflater, in *inflateInput, bit, end i
 		}
 
 		code := z.codes.offsets[buffer%(1<<offsetBits)]
-		extra := uint32(buffer) & (1<<(code&31) - 1) >> (code >> 8 & 31)
-		from := end - width*int(code>>13+extra)
+		extra := uint32(buffer) & (1<<(code&31) - 1) >> (code >> 16 & 31)
+		from := end - width*int(uint32(code>>32)+extra)
 		if length == slowLength || from < 0 {
 			break
 		}
 		buffer >>= code & 63
-		count -= code
+		count -= uint32(code)
 		entry = z.codes.literals[buffer%(1<<literalBits)]
 
 		// Copy 16 bytes at a time, and let later output overwrite the excess.

@@ -87,6 +87,11 @@ type input struct {
 	base  int64      // the offset of buf[0]
 	reads []pastRead // those whose bytes may still be in buf, oldest first
 	err   error      // what the Reader ended with
+
+	own []byte // the buffer, unless that lies in a piece
+	// mayPrefetch allows a prefetcher to take over src.
+	mayPrefetch bool
+	prefetcher  *prefetcher
 }
 
 type pastRead struct {
@@ -95,7 +100,7 @@ type pastRead struct {
 }
 
 var inputs = sync.Pool{New: func() any {
-	return &input{buf: make([]byte, 0, inputSize+inputSlack)}
+	return &input{own: make([]byte, 0, inputSize+inputSlack)}
 }}
 
 func newInput(src Reader, offset int64) *input {
@@ -106,14 +111,17 @@ func newInput(src Reader, offset int64) *input {
 
 // reset makes the input go on with src, whose first byte has the given offset.
 func (in *input) reset(src Reader, offset int64) {
-	*in = input{src: src, base: offset, buf: in.buf[:0], reads: in.reads[:0]}
+	*in = input{src: src, base: offset, buf: in.own[:0], own: in.own, reads: in.reads[:0]}
 }
 
 // offset counts the bytes that the job has consumed.
 func (in *input) offset() int64 { return in.base + int64(in.pos) }
 
 func (in *input) release() {
-	in.src = nil
+	if in.prefetcher != nil {
+		close(in.prefetcher.done)
+	}
+	in.reset(nil, 0)
 	inputs.Put(in)
 }
 
@@ -122,6 +130,13 @@ func (in *input) buffered() []byte { return in.buf[in.pos:] }
 // fill reports whether n bytes are buffered, after reading if need be.
 func (in *input) fill(n int) bool {
 	for len(in.buf)-in.pos < n && in.err == nil {
+		if in.mayPrefetch && in.prefetcher == nil && in.offset() >= prefetchAfter {
+			in.prefetcher = startPrefetcher(in.src)
+		}
+		if in.prefetcher != nil {
+			in.takePiece()
+			continue
+		}
 		size := max(n+MinRead, inputSize)
 		in.compact(size)
 		in.reads = append(in.reads, pastRead{len(in.buf), in.src.Position()})
@@ -135,12 +150,15 @@ func (in *input) fill(n int) bool {
 // compact drops the consumed bytes and makes room for size bytes in all.
 func (in *input) compact(size int) {
 	rest := in.buffered()
-	if cap(in.buf) < size+inputSlack {
-		in.buf = make([]byte, 0, size+size/8+inputSlack)
+	if cap(in.own) < size+inputSlack {
+		in.own = make([]byte, 0, size+size/8+inputSlack)
 	}
-	if in.pos > 0 || len(in.buf) == 0 {
-		in.buf = append(in.buf[:0], rest...)
-	}
+	in.forgetConsumed()
+	in.buf = append(in.own[:0], rest...)
+}
+
+// forgetConsumed prepares for a buffer that starts with the unconsumed bytes.
+func (in *input) forgetConsumed() {
 	in.reads = append(in.reads[:0], in.reads[in.currentRead():]...)
 	for i := range in.reads {
 		in.reads[i].index -= in.pos

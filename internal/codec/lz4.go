@@ -16,6 +16,13 @@ const (
 	lz4Spacing = 32 * lz4Window
 )
 
+const (
+	// lz4Stretch is about the output between two moves of the window.
+	lz4Stretch = 4 * lz4Window
+	// lz4Slack follows the output, for copies that go too far.
+	lz4Slack = 256
+)
+
 // Flags of a frame (lz4_Frame_format.md, "Frame Descriptor").
 const (
 	lz4Dictionary      = 1 << 0
@@ -32,10 +39,8 @@ const (
 type lz4Decoder struct {
 	*job
 	flags, sizeClass byte
-	// window is the end of the output so far, and lies in one of the
-	// buffers; the next block is decoded into the other.
-	window  []byte
-	buffers [2][]byte
+	// out ends with the output that the next block may refer to.
+	out []byte
 }
 
 var lz4Decoders = sync.Pool{New: func() any { return new(lz4Decoder) }}
@@ -43,7 +48,7 @@ var lz4Decoders = sync.Pool{New: func() any { return new(lz4Decoder) }}
 func decodeLZ4(j *job) error {
 	d := lz4Decoders.Get().(*lz4Decoder)
 	defer func() {
-		d.job, d.window = nil, nil
+		d.job = nil
 		lz4Decoders.Put(d)
 	}()
 	d.job = j
@@ -59,7 +64,7 @@ func (d *lz4Decoder) finishResumed() error {
 	if len(d.resume) < 2 {
 		return errBadCheckpoint
 	}
-	d.flags, d.sizeClass, d.window = d.resume[0], d.resume[1], d.resume[2:]
+	d.flags, d.sizeClass, d.out = d.resume[0], d.resume[1], append(d.out[:0], d.resume[2:]...)
 	if err := d.decodeBlocks(nil); err != nil || d.flags&lz4ContentChecksum == 0 {
 		return err
 	}
@@ -76,7 +81,7 @@ func (d *lz4Decoder) decodeFrame() error {
 		sum = new(xxh32)
 	}
 	start := d.offset
-	d.window = nil
+	d.out = d.out[:0]
 	if err := d.decodeBlocks(sum); err != nil {
 		return err
 	}
@@ -123,8 +128,11 @@ func (d *lz4Decoder) readHeader() (contentSize int64, err error) {
 
 func (d *lz4Decoder) decodeBlocks(sum *xxh32) error {
 	for {
+		if d.flags&lz4Independent != 0 {
+			d.out = d.out[:0]
+		}
 		if d.due(lz4Spacing) {
-			d.checkpoint([]byte{d.flags, d.sizeClass}, d.window)
+			d.checkpoint([]byte{d.flags, d.sizeClass}, d.window())
 		}
 		header, err := d.in.take(4)
 		if err != nil || le.Uint32(header) == 0 {
@@ -160,20 +168,26 @@ func (d *lz4Decoder) decodeBlock(header uint32) ([]byte, error) {
 		return nil, errChecksum(LZ4)
 	}
 
-	// Leave room in front, for a block that is shorter than the window.
-	buffer := slices.Grow(d.buffers[0][:0], lz4Window+limit)[:lz4Window+limit]
-	block := buffer[lz4Window:]
-	d.buffers[0] = buffer
+	if len(d.out) > lz4Stretch {
+		d.out = append(d.out[:0], d.window()...)
+	}
+	start := len(d.out)
+	d.out = slices.Grow(d.out, limit+lz4Slack)
 	if header&lz4Stored != 0 {
-		length = copy(block, stored[:length])
-	} else if length, err = lz4.UncompressBlockWithDict(stored[:length], block, d.window); err != nil {
+		d.out = append(d.out, stored[:length]...)
+	} else if d.out, err = appendLZ4Block(d.out, stored[:length], limit); err != nil {
 		return nil, stream.Corruptf("the lz4 data is not valid")
 	}
-	if d.flags&lz4Independent == 0 {
-		kept := min(len(d.window), max(0, lz4Window-length))
-		copy(buffer[lz4Window-kept:], d.window[len(d.window)-kept:])
-		d.window = buffer[max(lz4Window-kept, length) : lz4Window+length]
-		d.buffers[0], d.buffers[1] = d.buffers[1], d.buffers[0]
-	}
-	return block[:length], nil
+	return d.out[start:], nil
+}
+
+func (d *lz4Decoder) window() []byte { return d.out[max(0, len(d.out)-lz4Window):] }
+
+// appendLZ4Block appends up to limit bytes to out, which has room for them.
+// Both out and block are followed by slack.
+func appendLZ4Block(out, block []byte, limit int) ([]byte, error) {
+	room := out[:len(out)+limit]
+	end, used := startLZ4Block(room, len(out), block)
+	n, err := lz4.UncompressBlockWithDict(block[used:], room[end:], room[:end])
+	return room[:end+n], err
 }

@@ -2,7 +2,6 @@ package codec
 
 import (
 	"math/bits"
-	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -60,9 +59,6 @@ const (
 	maxScoutPause = 16 << 20
 )
 
-// scoutSlots leaves half of the cores to main inflaters.
-var scoutSlots = sync.OnceValue(func() chan struct{} { return make(chan struct{}, runtime.GOMAXPROCS(0)/2) })
-
 // scouting is a deflateRun's side of the work with scouts.
 type scouting struct {
 	scout      *scout
@@ -83,7 +79,7 @@ func (r *deflateRun) directScout() error {
 		return r.adopt()
 	case s == nil && r.scoutAfter != 0 && r.in.offset() >= r.scoutAfter:
 		select {
-		case scoutSlots() <- struct{}{}:
+		case spareCores <- struct{}{}:
 			r.sendScout(r.in.position(), r.in.offset())
 		default:
 		}
@@ -103,7 +99,7 @@ func (r *deflateRun) sendScout(at Position, offset int64) {
 	at.Skip += lead
 	r.scout = s
 	explored := make(chan struct{})
-	go s.run(r.open, at, scoutSlots(), explored)
+	go s.run(r.open, at, spareCores, explored)
 	if scoutTuning.wait {
 		<-explored
 	}

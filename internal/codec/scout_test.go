@@ -16,11 +16,10 @@ import (
 
 // eagerScouts makes small streams split, and at the same places in each run.
 func eagerScouts(t testing.TB, lead int64) {
-	tuning, slots := scoutTuning, scoutSlots
-	t.Cleanup(func() { scoutTuning, scoutSlots = tuning, slots })
+	tuning, slots := scoutTuning, spareCores
+	t.Cleanup(func() { scoutTuning, spareCores = tuning, slots })
 	scoutTuning.after, scoutTuning.lead, scoutTuning.minLead, scoutTuning.wait = 1, lead, lead, true
-	many := make(chan struct{}, 64)
-	scoutSlots = func() chan struct{} { return many }
+	spareCores = make(chan struct{}, 64)
 }
 
 // flushed compresses with a block boundary every so many bytes.

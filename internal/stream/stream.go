@@ -13,6 +13,9 @@ type Checkpoint struct {
 	// State is what the stream needs to go on from here. Only the stream
 	// that made it can read it, and nobody may change it afterwards.
 	State []byte
+	// Memory is about how many bytes the stream holds when it goes on from
+	// here, if that is far more than State.
+	Memory int64
 }
 
 // A Stream writes its bytes from a checkpoint on to w, and returns nil once
@@ -20,7 +23,7 @@ type Checkpoint struct {
 //
 // If mark is not nil, the stream reports checkpoints to it in rising order, at
 // a spacing that suits the size of its state. A checkpoint may be reported a
-// little before or after the bytes around it are written.
+// little before the bytes around it are written, or any time after.
 //
 // A stream that starts at the zero Checkpoint checks whatever checksums it
 // has; a resumed one need not. Any number of calls may run at once, and the
