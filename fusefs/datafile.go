@@ -30,9 +30,7 @@ type dataFile struct {
 	node *tree.Node
 
 	handles atomic.Int32
-	// reads changes whenever a read starts, and reading counts those under way.
-	reads, reading atomic.Int64
-	pushing        atomic.Bool
+	feed    feed
 	// provisional is true while the kernel may hold the provisional size.
 	provisional atomic.Bool
 	dropPages   sync.Once
@@ -71,10 +69,8 @@ func (f *dataFile) pass() (int64, error) {
 	if err != nil {
 		return 0, err
 	}
-	if _, known, _ := content.Known(); !known && f.handles.Load() > 0 && f.pushing.CompareAndSwap(false, true) {
-		// However this ends, Size goes on from there.
-		_, _ = content.Copy(context.Background(), &pusher{file: f, reads: f.reads.Load(), limit: pushLimit()})
-		f.pushing.Store(false)
+	if _, known, _ := content.Known(); !known && f.handles.Load() > 0 {
+		f.feed.duringPass(f) // however this ends, Size goes on from there
 	}
 	size, err := content.Size(context.Background())
 	if stream.IsDamage(err) {
@@ -117,16 +113,16 @@ func (f *dataFile) open(cancel <-chan struct{}, pid uint32) (damaged bool, err e
 }
 
 func (f *dataFile) read(cancel <-chan struct{}, in *fuse.ReadIn) (fuse.ReadResult, error) {
-	f.reads.Add(1)
-	f.reading.Add(1)
-	defer f.reading.Add(-1)
 	ctx, stop := callerContext(cancel, in.Pid)
 	defer stop()
-	loan, err := f.node.Data.Opened().Borrow(ctx, int64(in.Offset), int(in.Size))
-
 	// Only a read that bypasses the page cache names its owner. A short answer
 	// to any other tells the kernel that the file ends there.
 	direct := in.ReadFlags&fuse.READ_LOCKOWNER != 0
+	if !direct {
+		f.feed.admit(ctx, f, int64(in.Offset), int64(in.Offset)+int64(in.Size))
+		defer f.feed.leave()
+	}
+	loan, err := f.node.Data.Opened().Borrow(ctx, int64(in.Offset), int(in.Size))
 	switch {
 	case err == io.EOF && direct:
 		err = nil
@@ -172,25 +168,4 @@ func (r loanResult) Slices() ([][]byte, fuse.Status) { return r.Pieces, fuse.OK 
 
 func (r loanResult) Bytes(buf []byte) ([]byte, fuse.Status) {
 	return fuse.ReadResultVector(r.Pieces).Bytes(buf)
-}
-
-// A pusher hands a file's bytes to the page cache.
-type pusher struct {
-	file          *dataFile
-	reads         int64
-	offset, limit int64
-}
-
-var errStopPushing = errors.New("pushing is of no more use")
-
-func (p *pusher) Write(block []byte) (int, error) {
-	// A push waits for pages that a read has locked, and not even SIGKILL ends
-	// that wait. So it gives way as soon as anyone reads.
-	f := p.file
-	if p.offset >= p.limit || f.handles.Load() == 0 || f.reading.Load() > 0 || f.reads.Load() != p.reads ||
-		!f.fs.server.InodeNotifyStoreCache(f.node.ID, p.offset, block).Ok() {
-		return 0, errStopPushing
-	}
-	p.offset += int64(len(block))
-	return len(block), nil
 }

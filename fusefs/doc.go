@@ -15,7 +15,8 @@
 // real size.
 //
 // While stat waits on a file that is open, as in grep and cp, the pass hands
-// its blocks to the page cache, so that nothing is decoded twice.
+// its blocks to the page cache, so that nothing is decoded twice. A file of known
+// size is handed over likewise, ahead of its reader; see feed.
 //
 // The package speaks go-fuse's raw protocol because it needs each reply to the
 // kernel to be exactly so, and because the tree is an inode table already.

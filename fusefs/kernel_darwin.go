@@ -9,6 +9,7 @@ const (
 	deviceAdvice = "install macFUSE"
 	// Without provisional sizes, a lookup waits as stat does.
 	hasProvisionalSizes = false
+	canPush             = false
 )
 
 func unmount(mountpoint string, lazy bool) error {

@@ -20,6 +20,8 @@ const (
 	deviceAdvice = "install the fuse3 package and run modprobe fuse, or start the container with --device /dev/fuse"
 	// hasProvisionalSizes is true where the kernel is known to treat them as doc.go says.
 	hasProvisionalSizes = true
+	// canPush is true where the page cache takes pages that nobody asked for.
+	canPush = true
 )
 
 // unmount detaches the mount even if it is in use when lazy is true.

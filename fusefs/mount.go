@@ -57,6 +57,7 @@ func Mount(t *tree.Tree, mountpoint string, o Options) (*Server, error) {
 	if err != nil {
 		return nil, explainMountError(err)
 	}
+	setThreads(0)
 	s := &Server{mountpoint, make(chan struct{})}
 	go func() {
 		defer close(s.done)

@@ -1,7 +1,6 @@
 package fusefs
 
 import (
-	"runtime"
 	"sync"
 
 	"pgarchfs/internal/stream"
@@ -37,7 +36,7 @@ func (w *walkDetector) note(n *tree.Node, reader bool) {
 func (w *walkDetector) prepareAfter(n *tree.Node, reader bool) {
 	// Errors are left to whoever reads those files.
 	_ = stream.Guard(func() error {
-		for range runtime.GOMAXPROCS(0) {
+		for range stream.Cores {
 			if n = n.Data.Next; n == nil {
 				break
 			}
