@@ -28,7 +28,8 @@ var codecs = [...]string{"gzip", "zstd", "lz4", "none"}
 type perCodec [len(codecs)]float64
 
 var (
-	firstGrepTargets = perCodec{2, 1.3, 1.5, 1.5}
+	firstGrepTargets   = perCodec{2, 1.3, 1.5, 1.5}
+	indexedGrepTargets = perCodec{3.5, 2, 2, 2}
 
 	firstGrep   = side{run: timed(mount, grepFile), check: fileDigest}
 	restoreGrep = side{label: "`pg_restore | grep -c`", run: timed(restoreRows + count), check: restoredDigest}

@@ -16,7 +16,7 @@ func largestTable(name string, form func(string) dump) []comparison {
 	}
 	return slices.Concat(
 		eachCodec(comparison{name: name + "/first-grep", ours: firstGrep, peer: restoreGrep}, form, faster, firstGrepTargets),
-		eachCodec(comparison{name: name + "/indexed-grep", ours: indexedGrep, peer: restoreGrep}, form, faster, perCodec{3.5, 2, 2, 2}),
+		eachCodec(comparison{name: name + "/indexed-grep", ours: indexedGrep, peer: restoreGrep}, form, faster, indexedGrepTargets),
 		eachCodec(comparison{name: name + "/cat", ours: side{run: timed(bare + discard), check: bare + digest}, peer: restore}, form, faster, catTargets),
 		eachCodec(comparison{name: name + "/cat-and-index", ours: firstCat, peer: restore}, form, faster, catTargets),
 	)
@@ -54,7 +54,15 @@ func moreGrep(shop database) []comparison {
 		ours: side{run: timed(mount, `grep -rhF "$WORD" "$MNT"`+digest)},
 		peer: side{label: "`pg_restore -a | grep`", run: timed(`pg_restore -a -f - "$DUMP" | grep -F "$WORD"` + digest)},
 	}
+	// Only root can widen the kernel's read-ahead, so this undoes that.
+	const asOtherUser = `ahead=/sys/class/bdi/$(mountpoint -d "$MNT")/read_ahead_kb; [ ! -w "$ahead" ] || echo 128 >"$ahead"`
+	unprivileged := comparison{
+		name: "shop/indexed-grep-not-root",
+		ours: side{index: makeIndex, run: timed(mount, asOtherUser, grepFile), check: fileDigest},
+		peer: restoreGrep,
+	}
 	return slices.Concat(
+		eachCodec(unprivileged, shop.custom, faster, indexedGrepTargets),
 		eachCodec(second, shop.custom, within, all(1.2)),
 		eachCodec(recursive, shop.custom, faster, firstGrepTargets),
 	)

@@ -154,7 +154,8 @@ func (in *input) compact(size int) {
 		in.own = make([]byte, 0, size+size/8+inputSlack)
 	}
 	in.forgetConsumed()
-	in.buf = append(in.own[:0], rest...)
+	in.buf = in.own[:len(rest)]
+	copy(in.buf, rest)
 }
 
 // forgetConsumed prepares for a buffer that starts with the unconsumed bytes.

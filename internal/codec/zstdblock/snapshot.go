@@ -54,11 +54,11 @@ func (s *snapshot) note(w *Window, b *Block, start int) {
 }
 
 func (s *snapshot) keep(w *Window, from, back, length int) {
-	state := binary.AppendUvarint(binary.AppendUvarint(s.state, uint64(back)), uint64(length))
+	s.state = binary.AppendUvarint(binary.AppendUvarint(s.state, uint64(back)), uint64(length))
 	if from < 0 {
-		state = append(state, w.ring[w.lap+from:w.lap+min(from+length, 0)]...)
+		s.state = append(s.state, w.ring[w.lap+from:w.lap+min(from+length, 0)]...)
 	}
-	s.state = append(state, w.ring[max(from, 0):max(from+length, 0)]...)
+	s.state = append(s.state, w.ring[max(from, 0):max(from+length, 0)]...)
 }
 
 var errSnapshot = errors.New("the snapshot is not valid")
