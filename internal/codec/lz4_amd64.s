@@ -25,8 +25,8 @@ loop:
 	ADDL    $16, DX
 	LEAQ    2(SI), R8
 	CMPL    AX, $0xf0
-	CMOVLCS CX, DX            // the bytes between the token and the offset
-	SBBQ    $0, R8            // the literals
+	CMOVLCS CX, DX       // the bytes between the token and the offset
+	SBBQ    $0, R8       // the literals
 	CMPL    DX, $16
 	JA      longLiterals
 	VMOVDQU (R8), X0

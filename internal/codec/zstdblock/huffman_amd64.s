@@ -21,7 +21,7 @@
 	MOVQ LEFT(i), AX    \
 	LEAQ -57(AX), CX    \
 	SHRQ $3, CX         \
-	ADDQ BYTES(i), CX    \
+	ADDQ BYTES(i), CX   \
 	NEGQ AX             \
 	ANDL $7, AX         \
 	LOAD(i, bits)
@@ -36,15 +36,15 @@
 	LOAD(i, bits)
 
 #define FINISH(i, bits, out) \
-	MOVQ   (i*8)(SP), CX     \
-	SUBQ   BYTES(i), CX       \
-	TZCNTQ bits, AX          \
-	NEGQ   AX                \
-	LEAQ   64(AX)(CX*8), AX  \
-	MOVQ   AX, LEFT(i)       \
-	SUBQ   OUT(i, 0), out    \
-	ADDQ   out, OUT(i, 0)    \
-	SUBQ   out, OUT(i, 1)    \
+	MOVQ   (i*8)(SP), CX    \
+	SUBQ   BYTES(i), CX     \
+	TZCNTQ bits, AX         \
+	NEGQ   AX               \
+	LEAQ   64(AX)(CX*8), AX \
+	MOVQ   AX, LEFT(i)      \
+	SUBQ   OUT(i, 0), out   \
+	ADDQ   out, OUT(i, 0)   \
+	SUBQ   out, OUT(i, 1)   \
 	SUBQ   out, OUT(i, 2)
 
 #define DECODE(bits, out) \

@@ -5,25 +5,25 @@
 
 // func appendCommonSSE2(w *Window, sequences []sequence, literals []byte, limit int) (done, used int)
 TEXT ·appendCommonSSE2(SB), NOSPLIT, $16-80
-	MOVQ w+0(FP), AX
-	MOVQ Window_ring(AX), R8
-	MOVQ Window_end(AX), DI
-	MOVQ Window_lap(AX), R9
-	MOVQ Window_size(AX), R10
-	SUBQ $16, R10
-	MOVQ limit+56(FP), R11
-	MOVQ literals_base+32(FP), SI
-	MOVQ literals_len+40(FP), R12
-	ADDQ SI, R12
-	MOVQ R12, literalsEnd-16(SP)
-	MOVQ sequences_base+8(FP), BX
-	MOVQ sequences_len+16(FP), AX
-	LEAQ (AX)(AX*2), AX
-	LEAQ (BX)(AX*4), AX
-	MOVQ AX, end-8(SP)
+	MOVQ  w+0(FP), AX
+	MOVQ  Window_ring(AX), R8
+	MOVQ  Window_end(AX), DI
+	MOVQ  Window_lap(AX), R9
+	MOVQ  Window_size(AX), R10
+	SUBQ  $16, R10
+	MOVQ  limit+56(FP), R11
+	MOVQ  literals_base+32(FP), SI
+	MOVQ  literals_len+40(FP), R12
+	ADDQ  SI, R12
+	MOVQ  R12, literalsEnd-16(SP)
+	MOVQ  sequences_base+8(FP), BX
+	MOVQ  sequences_len+16(FP), AX
+	LEAQ  (AX)(AX*2), AX
+	LEAQ  (BX)(AX*4), AX
+	MOVQ  AX, end-8(SP)
 	TESTQ R10, R10
-	JS   done
-	JMP  check
+	JS    done
+	JMP   check
 
 	PCALIGN $32
 
