@@ -85,7 +85,10 @@ func (f *dataFile) pass() (int64, error) {
 func (f *dataFile) noteDamage(damage error) {
 	f.fs.faults.note(f.node, damage)
 	if errors.Is(damage, blockcache.ErrCorrupt) {
-		f.dropPages.Do(func() { f.fs.server.InodeNotify(f.node.ID, 0, 0) })
+		f.dropPages.Do(func() {
+			f.feed.halt()
+			f.fs.server.InodeNotify(f.node.ID, 0, 0)
+		})
 	}
 }
 

@@ -2,6 +2,7 @@ package fusefs
 
 import (
 	"context"
+	"math"
 	"os"
 	"sync"
 	"time"
@@ -10,6 +11,8 @@ import (
 const (
 	// stripe is twice the most that the kernel reads ahead in one go.
 	stripe = 4 * maxRequest
+	// minRun is how much a reader reads in a row before it is fed.
+	minRun = 2 * stripe
 	// A push goes further ahead of a reader the longer that has read.
 	minLead, maxLead = 3 * stripe, 8 * stripe
 	// maxHold is how long a read waits for a push. The push could itself be
@@ -54,6 +57,21 @@ func (fd *feed) duringPass(f *dataFile) {
 
 func (fd *feed) isPushing() bool { return fd.push != nil && fd.push.isActive() }
 
+func (fd *feed) isNearingPush() bool {
+	return fd.push != nil && fd.push.gated && fd.runEnd <= fd.push.start && fd.runEnd >= fd.push.start-2*stripe
+}
+
+// halt returns once no page is on its way to the kernel.
+func (fd *feed) halt() {
+	fd.mu.Lock()
+	p := fd.push
+	fd.mu.Unlock()
+	if p != nil {
+		p.stop()
+		_ = p.await(context.Background(), math.MaxInt64) // only the context could fail it
+	}
+}
+
 // admit returns once a read through the page cache may be answered. It must be
 // followed by leave.
 func (fd *feed) admit(ctx context.Context, f *dataFile, from, until int64) {
@@ -96,8 +114,9 @@ func (fd *feed) note(f *dataFile, from, until int64) *push {
 		fd.run, fd.runEnd = 0, until
 	}
 	fd.run, fd.runEnd = fd.run+until-from, max(fd.runEnd, until)
-	if fd.run >= stripe && !fd.isPushing() && canPush {
+	if canPush && fd.run >= minRun && !fd.isPushing() && !fd.isNearingPush() {
 		if _, known, damage := f.known(); known && damage == nil {
+			// The stripe before its start serves as the first gate.
 			fd.run, fd.push = 0, newPush(f, (fd.runEnd/stripe+2)*stripe, true)
 		}
 	}

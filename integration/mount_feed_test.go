@@ -40,15 +40,31 @@ func isCached(t *testing.T, fd int, offset int64) bool {
 }
 
 func TestPagesArePushedAheadOfAReaderButNoFurther(t *testing.T) {
-	path, _ := mountFed(t, synthesize("lz4", fedTable()).file(t))
-	fd := openDescriptor(t, path)
-	for offset := 0; offset < 17<<20; offset += 64 << 10 {
-		mustSucceed(t, checkPread(fd, fedTable().rows, offset, 64<<10))
-	}
-	waitUntil(t, "a page beyond the kernel's read-ahead is there", func() bool { return isCached(t, fd, 23<<20) })
-	time.Sleep(100 * time.Millisecond)
-	if isCached(t, fd, 60<<20+1<<16) {
-		t.Error("the push ran on to the end of the file")
+	dump := synthesize("lz4", fedTable()).file(t)
+	for _, c := range []struct {
+		name                   string
+		advice, length, amount int
+		there, absent          int64
+	}{
+		{"small reads", unix.FADV_NORMAL, 20_000, 21 << 20, 27 << 20, 61 << 20},
+		{"large reads", unix.FADV_NORMAL, 1 << 20, 21 << 20, 27 << 20, 61 << 20},
+		{"as cat reads", unix.FADV_SEQUENTIAL, 128 << 10, 21 << 20, 27 << 20, 61 << 20},
+		{"without read-ahead", unix.FADV_RANDOM, 128 << 10, 21 << 20, 27 << 20, 61 << 20},
+		{"a short range", unix.FADV_NORMAL, 64 << 10, 8 << 20, 7 << 20, 17 << 20},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			path, _ := mountFed(t, dump)
+			fd := openDescriptor(t, path)
+			mustSucceed(t, unix.Fadvise(fd, 0, 0, c.advice))
+			for offset := 0; offset < c.amount; offset += c.length {
+				mustSucceed(t, checkPread(fd, fedTable().rows, offset, c.length))
+			}
+			waitUntil(t, "a page ahead is there", func() bool { return isCached(t, fd, c.there) })
+			time.Sleep(100 * time.Millisecond)
+			if isCached(t, fd, c.absent) {
+				t.Errorf("the push ran on to byte %d", c.absent)
+			}
+		})
 	}
 }
 
@@ -78,7 +94,7 @@ func TestFedReadersGetTheRightBytes(t *testing.T) {
 // A push that met a page which a read had locked would keep both from ending.
 func TestAKillWhileFeedingLeavesNobodyStuck(t *testing.T) {
 	dump := synthesize("gzip", fedTable()).file(t)
-	for read := int64(9); read < 40; read += 5 {
+	for read := int64(14); read < 45; read += 5 {
 		t.Run(fmt.Sprint("after ", read, " MiB"), func(t *testing.T) {
 			path, mountpoint := mountFed(t, dump)
 			daemon := stateOfMount(t, mountpoint).PID

@@ -137,6 +137,31 @@ func TestTheLongestFormOfTheSequenceCount(t *testing.T) {
 	}
 }
 
+// The slack after a block holds the bytes of earlier ones.
+func TestWhatFollowsABlockHasNoEffect(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	blocks := encode(t, varied(3, 3000), zstd.SpeedDefault, 3000)
+	h, _ := ParseHeader(blocks)
+	for range 20_000 {
+		content := slices.Clone(blocks[HeaderLen:][:1+random.IntN(h.ContentLen())])
+		if random.IntN(2) == 0 { // no literals, one sequence, and a table to read
+			content = []byte{0, 1, byte(describedTable << (2 + 2*random.IntN(3))), byte(random.IntN(5) | 16), byte(random.Uint32())}
+		}
+		var outcomes [2]string
+		for i, stale := range [][]byte{make([]byte, 8), {0, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff}} {
+			b := Block{content: slices.Concat(content, stale, bytes.Repeat(stale[7:], slack))}
+			err := b.Parse(h, content, new(Tables))
+			if err == nil {
+				err = b.Decode()
+			}
+			outcomes[i] = fmt.Sprint(err)
+		}
+		if outcomes[0] != outcomes[1] {
+			t.Fatalf("%x gives %q", content, outcomes)
+		}
+	}
+}
+
 func TestASnapshotStandsForAllBeforeIt(t *testing.T) {
 	for seed := range uint64(12) {
 		data := varied(seed, 1<<20)

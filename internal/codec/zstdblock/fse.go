@@ -44,7 +44,7 @@ func (d *distribution) parse(p []byte, maxLog uint8, symbols int) ([]byte, error
 		d.Counts[d.Symbols] = int16(count)
 		d.Symbols++
 		left -= max(count, -count)
-		for zeros := 3; count == 0 && zeros == 3 && int(d.Symbols) < symbols; pos += 2 {
+		for zeros := 3; count == 0 && zeros == 3 && int(d.Symbols) < symbols && pos <= 8*len(p); pos += 2 {
 			zeros = peek() & 3
 			d.Symbols += uint8(zeros)
 		}
