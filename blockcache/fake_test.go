@@ -12,15 +12,13 @@ import (
 	"pgarchfs/blockcache"
 )
 
-const (
-	block      = blockcache.BlockSize
-	fakeMemory = 5000
-)
+const block = blockcache.BlockSize
 
 // A fake is a stream of known bytes that counts what it is made to do.
 type fake struct {
 	data    []byte
-	spacing int // of checkpoints; 0 for none
+	spacing int   // of checkpoints; 0 for none
+	memory  int64 // that they state
 	end     error
 	// tamper, if not nil, may change or refuse each piece.
 	tamper func(from, offset int, piece []byte) ([]byte, error)
@@ -34,7 +32,7 @@ func newFake(size, spacing int) *fake {
 	for len(data) < size {
 		data = fmt.Appendf(data, "secret row %x\n", random.Uint32())
 	}
-	return &fake{data: data[:size], spacing: spacing}
+	return &fake{data: data[:size], spacing: spacing, memory: 5000}
 }
 
 func (f *fake) stream(from blockcache.Checkpoint, w io.Writer, mark func(blockcache.Checkpoint)) error {
@@ -45,7 +43,7 @@ func (f *fake) stream(from blockcache.Checkpoint, w io.Writer, mark func(blockca
 	} else {
 		f.resumed.Add(1)
 		start = int(binary.BigEndian.Uint64(from.State))
-		if from.Memory != fakeMemory {
+		if from.Memory != f.memory {
 			return fmt.Errorf("the checkpoint came back with a Memory of %d", from.Memory)
 		}
 	}
@@ -53,7 +51,7 @@ func (f *fake) stream(from blockcache.Checkpoint, w io.Writer, mark func(blockca
 		if mark != nil && f.spacing > 0 && offset-marked >= f.spacing {
 			marked = offset
 			state := append(binary.BigEndian.AppendUint64(nil, uint64(offset)), f.data[offset-1000:offset]...)
-			mark(blockcache.Checkpoint{Offset: int64(offset), State: state, Memory: fakeMemory})
+			mark(blockcache.Checkpoint{Offset: int64(offset), State: state, Memory: f.memory})
 		}
 		piece := f.data[offset:min(offset+pieceLen, len(f.data))]
 		var err error

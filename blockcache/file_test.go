@@ -240,3 +240,26 @@ func TestIdleDecodersAreBounded(t *testing.T) {
 		checkRead(t, files[0], source.data, 0, len(source.data)+1)
 	})
 }
+
+func TestFewHeavyDecodersStayIdle(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		source := newFake(100*block, 10*block)
+		source.memory = 1 << 30
+		var live atomic.Int64
+		file := newCache(t, blockcache.Options{}).Open(blockcache.Source{Stream: func(from blockcache.Checkpoint, w io.Writer, mark func(blockcache.Checkpoint)) error {
+			live.Add(1)
+			defer live.Add(-1)
+			return source.stream(from, w, mark)
+		}})
+		if _, err := file.Summarize(t.Context()); err != nil {
+			t.Fatal(err)
+		}
+		for i := 95; i > 10; i -= 20 {
+			checkRead(t, file, source.data, i*block, 10)
+		}
+		synctest.Wait()
+		if n := live.Load(); n != 3 {
+			t.Errorf("%d decoders are alive, want 3", n)
+		}
+	})
+}

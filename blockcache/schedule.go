@@ -5,8 +5,9 @@ import (
 	"time"
 )
 
-// maxParked bounds the memory of idle decoders, each of which holds a window.
-const maxParked = 12
+// These bound the memory of idle decoders, each of which holds a window. The
+// second applies while decoders outgrow half of the budget, and of the default one.
+const maxParked, maxParkedIfHeavy = 12, 3
 
 // reach is the number of blocks that the first pass has made.
 func (f *File) reach() int64 { return int64(len(f.hashes)) }
@@ -106,7 +107,11 @@ func (c *Cache) park(d *decoder) {
 	d.parked = true
 	c.parked++
 	c.decoders.MoveToBack(d.place)
-	for e := c.decoders.Front(); c.parked > maxParked; e = e.Next() {
+	limit := maxParked
+	if c.decoding > max(c.budget, DefaultSize)/2 {
+		limit = maxParkedIfHeavy
+	}
+	for e := c.decoders.Front(); c.parked > limit; e = e.Next() {
 		if idle := e.Value.(*decoder); idle.parked {
 			idle.stop()
 		}

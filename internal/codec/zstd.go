@@ -20,6 +20,8 @@ const (
 	// zstdStoredPerState sets the share of the stored bytes that checkpoints
 	// take. Closer ones would slow the first pass.
 	zstdStoredPerState = 16
+	// zstdBuffers is about what a resumed decoder holds beside its window.
+	zstdBuffers = 1 << 20
 )
 
 // A zstdDecoder decodes frames (RFC 8878, section 3.1.1) for a job.
@@ -151,7 +153,7 @@ func (d *zstdDecoder) decodeBlocks(sum *xxhash.Digest) error {
 // distance to the next.
 func (d *zstdDecoder) markAfter(b *zstdBlock) {
 	if state := d.window.FinishSnapshot(b.last); state != nil {
-		d.report(stream.Checkpoint{Offset: d.snapshot, State: state, Memory: int64(d.window.Size())})
+		d.report(stream.Checkpoint{Offset: d.snapshot, State: state, Memory: int64(d.window.Size()) + zstdBuffers})
 		d.snapshot, d.snapshotAfter = 0, d.snapshotFrom+zstdStoredPerState*int64(len(state))
 	}
 	if d.snapshot != 0 || b.last || b.endOffset < d.snapshotAfter || !d.due(storedSpacing) {
