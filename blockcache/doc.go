@@ -17,7 +17,8 @@ package blockcache
 import "pgarchfs/internal/stream"
 
 // A Checkpoint is a place from which a Stream can start again: Offset bytes
-// into its output, given State. The zero Checkpoint is the start.
+// into its output, given State. The zero Checkpoint is the start. Memory, if
+// set, is what a Stream that goes on from there takes out of the cache's budget.
 type Checkpoint = stream.Checkpoint
 
 // A Stream is a func(from Checkpoint, w io.Writer, mark func(Checkpoint)) error.

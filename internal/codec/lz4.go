@@ -34,8 +34,8 @@ const (
 	lz4Stored          = 1 << 31 // in a block's length
 )
 
-// An lz4Decoder walks the frames itself and hands each block to the library,
-// whose own frame reader cannot resume.
+// An lz4Decoder walks the frames itself, since the library's frame reader
+// cannot resume.
 type lz4Decoder struct {
 	*job
 	flags, sizeClass byte
@@ -184,7 +184,8 @@ func (d *lz4Decoder) decodeBlock(header uint32) ([]byte, error) {
 func (d *lz4Decoder) window() []byte { return d.out[max(0, len(d.out)-lz4Window):] }
 
 // appendLZ4Block appends up to limit bytes to out, which has room for them.
-// Both out and block are followed by slack.
+// Both out and block are followed by slack. The library takes whatever the
+// assembly loop leaves, and so judges all that is not valid.
 func appendLZ4Block(out, block []byte, limit int) ([]byte, error) {
 	room := out[:len(out)+limit]
 	end, used := startLZ4Block(room, len(out), block)

@@ -10,7 +10,7 @@ import (
 const maxZstdAhead = 16
 
 // A zstdQueue reads a frame's blocks ahead, so that spare cores can undo their
-// entropy coding, which is two thirds of the work. Whoever is free takes the
+// entropy coding, which is most of the work. Whoever is free takes the
 // next block, the job's own goroutine included, so a helper is never waited
 // for longer than one block takes.
 type zstdQueue struct {
