@@ -7,6 +7,7 @@ import (
 	"io"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/klauspost/compress/zstd"
@@ -213,6 +214,9 @@ func FuzzBlocks(f *testing.F) {
 			left = 0
 		}
 		want, wantErr := library.DecodeAll(slices.Concat(frameHeader, blocks[:len(blocks)-left]), nil)
+		if wantErr != nil && strings.Contains(wantErr.Error(), "fse decompress returned: unexpected EOF") {
+			return // weights may end within a state's bits (section 4.2.1.2), and libzstd takes them
+		}
 		if (err == nil) != (wantErr == nil) || err == nil && !bytes.Equal(got, want) {
 			t.Fatalf("got %d bytes and error %v; the library gives %d and %v", len(got), err, len(want), wantErr)
 		}
