@@ -27,3 +27,16 @@ func (j *job) eachFrame(c Codec, magic uint32, decode func() error) error {
 		}
 	}
 }
+
+// checkFrameSum consumes the checksum that ends a frame, which must be sum.
+func (j *job) checkFrameSum(c Codec, sum uint32) error {
+	trailer, err := j.in.take(4)
+	if err == nil && le.Uint32(trailer) != sum {
+		return errChecksum(c)
+	}
+	return err
+}
+
+func errFrameSize[Size int64 | uint64](c Codec, held, stated Size) error {
+	return stream.Corruptf("the %s frame holds %d bytes where its header says %d", c, held, stated)
+}

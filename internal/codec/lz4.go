@@ -86,16 +86,12 @@ func (d *lz4Decoder) decodeFrame() error {
 		return err
 	}
 	if d.flags&lz4ContentSize != 0 && size != d.offset-start {
-		return stream.Corruptf("the lz4 frame holds %d bytes where its header says %d", d.offset-start, size)
+		return errFrameSize(LZ4, d.offset-start, size)
 	}
 	if sum == nil {
 		return nil
 	}
-	trailer, err := d.in.take(4)
-	if err == nil && le.Uint32(trailer) != sum.sum() {
-		return errChecksum(LZ4)
-	}
-	return err
+	return d.checkFrameSum(LZ4, sum.sum())
 }
 
 func (d *lz4Decoder) readHeader() (contentSize int64, err error) {

@@ -85,16 +85,12 @@ func (d *zstdDecoder) decodeFrame() error {
 		return err
 	}
 	if size := uint64(d.offset - start); h.HasFCS && size != h.FrameContentSize {
-		return stream.Corruptf("the zstd frame holds %d bytes where its header says %d", size, h.FrameContentSize)
+		return errFrameSize(Zstd, size, h.FrameContentSize)
 	}
 	if sum == nil {
 		return nil
 	}
-	trailer, err := d.in.take(4)
-	if err == nil && le.Uint32(trailer) != uint32(sum.Sum64()) {
-		return errChecksum(Zstd)
-	}
-	return err
+	return d.checkFrameSum(Zstd, uint32(sum.Sum64()))
 }
 
 func (d *zstdDecoder) readHeader() (h zstd.Header, err error) {

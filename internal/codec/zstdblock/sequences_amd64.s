@@ -1,5 +1,6 @@
 #include "go_asm.h"
 #include "textflag.h"
+#include "sequences_amd64.h"
 
 #define TABLE(field) sequenceDecoder_tables+field*(state__size<<const_maxStateBits)
 #define LITERALS TABLE(const_literalsField)
@@ -102,11 +103,7 @@ done:
 	MOVL R10, sequenceDecoder_states+const_matchField*4(R11)
 	MOVL R12, sequenceDecoder_repeats+0(R11)
 	MOVL R13, sequenceDecoder_repeats+4(R11)
-	SUBQ out_base+8(FP), DI
-	MOVQ DI, AX
-	XORL DX, DX
-	MOVL $sequence__size, CX
-	DIVL CX
+	COUNT_SEQUENCES(out_base+8(FP), DI)
 	MOVQ AX, ret+32(FP)
 	RET
 

@@ -1,5 +1,6 @@
 #include "go_asm.h"
 #include "textflag.h"
+#include "sequences_amd64.h"
 
 #define COPY(from, to) MOVOU from, X0; MOVOU X0, to
 
@@ -79,11 +80,7 @@ done:
 	MOVQ DI, Window_end(AX)
 	SUBQ literals_base+32(FP), SI
 	MOVQ SI, used+72(FP)
-	SUBQ sequences_base+8(FP), BX
-	MOVQ BX, AX
-	XORL DX, DX
-	MOVL $sequence__size, CX
-	DIVL CX
+	COUNT_SEQUENCES(sequences_base+8(FP), BX)
 	MOVQ AX, done+64(FP)
 	RET
 
